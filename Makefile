@@ -30,7 +30,7 @@ benchmark: $(VENV)/installed  ## speed against the peers, GraphLearning's accura
 	$(BIN)/python benchmarks/dask_cluster.py
 
 record: $(VENV)/installed  ## adopt build/results as the record; rebuild notebooks, figures and docs
-	$(BIN)/python -m llp._commands.record build $(ARGS)
+	$(BIN)/python -m llp.cli.record build $(ARGS)
 
 pins:  ## resolve requirements.txt afresh; needs uv
 	uv pip compile -q --universal --python-version 3.11 --all-extras --no-header --no-annotate \

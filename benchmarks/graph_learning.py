@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import graphlearning as gl
 import numpy as np
 
-from llp._paths import DATA
-from llp._types import Array
+from llp._utils.paths import DATA
+from llp._utils.types import Array
 from llp.experiments import few_labels
 from llp.experiments.peers import NEIGHBORS, Peer, ScaledRows, evaluate_peers
 from llp.experiments.trials import Experiment, Row

@@ -26,18 +26,18 @@ from sklearn.semi_supervised import LabelSpreading
 from workload import make_workload
 
 from llp import KernelLogisticLabelPropagation, LogisticLabelPropagation, LogisticLabelPropagationCV
-from llp._approximate import approximate_neighbors
-from llp._linalg import one_blas_thread
-from llp._neighbors import nearest_neighbors
-from llp._types import Array
+from llp._utils.linalg import one_blas_thread
+from llp._utils.types import Array
 from llp.datasets import UCI_TABLES, hide_labels
-from llp.design import Design
 from llp.experiments.protocol import label_matrix, uci_split
 from llp.experiments.text import markdown_table, percent
+from llp.graph.approximate import approximate_neighbors
+from llp.graph.neighbors import nearest_neighbors
 from llp.harmonic import harmonic_solution
 from llp.initialization import propagation_start
 from llp.objective import LLPCost, adaptive_eta, objective
 from llp.solver import solve
+from llp.solver.design import Design
 
 N_ROWS = 100_000
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from llp._types import Array
+from llp._utils.types import Array
 
 N_TEST = 10_000
 

@@ -2,16 +2,17 @@
 
 from importlib.metadata import version
 
-from llp import datasets, graph
-from llp.cv.estimator import LogisticLabelPropagationCV
+from llp import _compat, datasets, graph
+from llp.estimators.cv.estimator import LogisticLabelPropagationCV
+from llp.estimators.kernel import KernelLogisticLabelPropagation
+from llp.estimators.logistic import LogisticLabelPropagation
+from llp.estimators.propagation import HarmonicLabelPropagation
+from llp.estimators.random_field import LogisticGRF
 from llp.exceptions import DataUnavailableError, OneClassWarning, UnreachedRowsWarning
-from llp.kernel import KernelLogisticLabelPropagation
-from llp.logistic import LogisticLabelPropagation
 from llp.model_selection import SemiSupervisedKFold
-from llp.propagation import HarmonicLabelPropagation
-from llp.random_field import LogisticGRF
 
 __version__ = version("llp")
+__getattr__ = _compat.released_submodule
 
 __all__ = [
     "DataUnavailableError",

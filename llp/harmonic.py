@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg, splu
 
-from llp._threads import in_threads
-from llp._types import Array, Matrix
+from llp._utils.threads import in_threads
+from llp._utils.types import Array, Matrix
 from llp.graph import laplacian, unreached_rows
 from llp.objective import labeled_rows
 

@@ -1,9 +1,15 @@
 """Starting weights for the solver (section 3.2.1)."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from llp._types import Array
-from llp.design import Design
+from llp._utils.types import Array
+
+if TYPE_CHECKING:
+    from llp.solver.design import Design
 
 __all__ = ["DELTA", "log_odds", "propagation_start", "random_start"]
 

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_consistent_length
 
-from llp._base import check_number, random_generator
-from llp._labels import split_labels
-from llp._types import Array
+from llp._utils.checks import check_number, random_generator
+from llp._utils.labels import split_labels
+from llp._utils.types import Array
 
 __all__ = ["SemiSupervisedKFold"]
 

@@ -15,8 +15,8 @@ from typing import Protocol
 
 import numpy as np
 
-from llp._linalg import symmetric_product
-from llp._types import Array, Matrix
+from llp._utils.linalg import symmetric_product
+from llp._utils.types import Array, Matrix
 from llp.graph import laplacian
 
 __all__ = [

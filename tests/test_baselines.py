@@ -6,7 +6,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.svm import SVC
 
 from llp import baselines
-from llp._sklearn import logistic_regression
+from llp._utils.sklearn import logistic_regression
 from llp.baselines._tuned import coordinate_search, tuning_folds
 from llp.baselines.discriminant import discriminant_directions
 from llp.datasets import hide_labels

@@ -4,10 +4,10 @@ from scipy.optimize import approx_fprime
 from sklearn.datasets import load_wine, make_blobs, make_circles, make_moons
 
 from llp import LogisticLabelPropagationCV
-from llp.cv.active import doubtful_and_diverse
-from llp.cv.averaging import accuracy_with_interval
-from llp.cv.cost import BalancedCost, expected_shares, label_shares, label_weights
 from llp.datasets import hide_labels
+from llp.estimators.cv.active import doubtful_and_diverse
+from llp.estimators.cv.averaging import accuracy_with_interval
+from llp.estimators.cv.cost import BalancedCost, expected_shares, label_shares, label_weights
 from llp.experiments.protocol import label_matrix
 from llp.graph import knn_graph
 from llp.objective import objective

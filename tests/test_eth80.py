@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from llp import DataUnavailableError
-from llp._files import atomically
+from llp._utils.files import atomically
 from llp.datasets import eth80, eth80_index, load_eth80
 from llp.experiments import Run
 from llp.experiments import eth80_protocol as protocol

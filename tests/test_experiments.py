@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from llp._paths import DATA, ROOT
+from llp._utils.paths import DATA, ROOT
 from llp.experiments import Run, toy, uci
 from llp.experiments.comparison import compare
 from llp.experiments.findings.common import half_width, verdict

@@ -6,9 +6,9 @@ from scipy.spatial.distance import cdist, pdist
 from threadpoolctl import threadpool_limits
 
 from llp import graph
-from llp._linalg import dense, mean_squared_distance
-from llp._neighbors import nearest_neighbors
+from llp._utils.linalg import dense, mean_squared_distance
 from llp.datasets import load_uci
+from llp.graph.neighbors import nearest_neighbors
 
 BUILDERS = [graph.linear_neighborhood_graph, graph.knn_graph, graph.gaussian_graph]
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from llp._linalg import dense
+from llp._utils.linalg import dense
 from llp.experiments.protocol import label_matrix
 from llp.graph import gaussian_graph, linear_neighborhood_graph
 from llp.harmonic import harmonic_solution

@@ -3,9 +3,9 @@ import pytest
 from scipy import sparse
 from sklearn.linear_model import LinearRegression, Ridge
 
-from llp.design import Design
 from llp.initialization import DELTA, log_odds, propagation_start, random_start
 from llp.objective import class_scores, softmax
+from llp.solver.design import Design
 
 
 @pytest.mark.parametrize("n_classes", [2, 3, 6])
@@ -34,7 +34,7 @@ def test_start_recovers_weights_from_logistic_probabilities():
 @pytest.mark.parametrize("ridge", [0, 0.3])
 @pytest.mark.parametrize(("shape", "max_gram"), [((40, 5), 99), ((12, 30), 99), ((12, 30), 0)])
 def test_least_squares_agrees_with_scikit_learn(shape, max_gram, ridge, storage, monkeypatch):
-    monkeypatch.setattr("llp.design._MAX_GRAM", max_gram)
+    monkeypatch.setattr("llp.solver.design._MAX_GRAM", max_gram)
     rng = np.random.RandomState(2)
     X, targets = rng.normal(1, 1, shape), rng.normal(size=(shape[0], 3))
     X[:, 0] = 7

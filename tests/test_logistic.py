@@ -9,7 +9,7 @@ from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 
 from llp import LogisticLabelPropagation
-from llp._sklearn import logistic_regression
+from llp._utils.sklearn import logistic_regression
 from llp.experiments.protocol import label_matrix
 from llp.graph import knn_graph, linear_neighborhood_graph
 from llp.harmonic import harmonic_solution

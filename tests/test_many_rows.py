@@ -8,15 +8,15 @@ from sklearn.datasets import make_blobs
 from sklearn.exceptions import NotFittedError
 
 from llp import KernelLogisticLabelPropagation, LogisticLabelPropagation
-from llp._approximate import approximate_neighbors
-from llp._blocks import BlockedObjective
-from llp._neighbors import first_copies, nearest_neighbors
-from llp.cv.cost import BalancedCost
 from llp.datasets import hide_labels
+from llp.estimators.cv.cost import BalancedCost
 from llp.experiments.protocol import label_matrix
 from llp.graph import knn_graph, linear_neighborhood_graph
+from llp.graph.approximate import approximate_neighbors
+from llp.graph.neighbors import first_copies, nearest_neighbors
 from llp.harmonic import harmonic_solution, rough_harmonic_solution
 from llp.objective import LLPCost, adaptive_eta, objective
+from llp.solver.blocks import BlockedObjective
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ from scipy.special import expit, log_expit, log_softmax, softmax
 from sklearn.metrics.pairwise import rbf_kernel
 
 from llp import LogisticGRF
-from llp._sklearn import logistic_regression
+from llp._utils.sklearn import logistic_regression
 from llp.graph import laplacian, linear_neighborhood_graph
 
 

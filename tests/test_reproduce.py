@@ -4,9 +4,9 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from llp._commands.site import write_site
-from llp._paths import NOTEBOOKS, ROOT
+from llp._utils.paths import NOTEBOOKS, ROOT
 from llp.cli import main
+from llp.cli.site import write_site
 
 EXPERIMENT = """
 import pandas as pd
@@ -34,7 +34,7 @@ def course(tmp_path, monkeypatch):
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
         nbformat.write(notebook, folder / f"{name}.ipynb")
     for module in ("reproduce", "site"):
-        monkeypatch.setattr(f"llp._commands.{module}.NOTEBOOKS", folder)
+        monkeypatch.setattr(f"llp.cli.{module}.NOTEBOOKS", folder)
     monkeypatch.chdir(tmp_path)
     return tmp_path / "build"
 

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime, minimize, rosen, rosen_der
 
-from llp.curvature import doubtful_sample, log_loss_hessian
-from llp.design import Design
 from llp.experiments.protocol import label_matrix
 from llp.graph import linear_neighborhood_graph
-from llp.lbfgs import descend
 from llp.objective import LLPCost, LogLoss, adaptive_eta, class_scores, objective, softmax
 from llp.solver import solve
+from llp.solver.curvature import doubtful_sample, log_loss_hessian
+from llp.solver.design import Design
+from llp.solver.lbfgs import descend
 
 
 def test_lbfgs_falls_at_every_step_to_rosenbrocks_minimum():

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import config_context
 
-from llp._base import SemiSupervisedClassifier, check_number
-from llp._types import Array, Matrix
+from llp._utils.checks import check_number
+from llp._utils.types import Array, Matrix
+from llp.estimators.base import SemiSupervisedClassifier
+from llp.graph.smoothness import GraphBasis
 from llp.model_selection import deal_folds
 from llp.objective import class_scores, labeled_rows
-from llp.smoothness import GraphBasis
 
 Candidates = float | Sequence[float]
 

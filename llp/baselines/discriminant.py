@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from llp._types import Array
+from llp._utils.types import Array
 from llp.baselines._tuned import C_VALUES, GRAPH_WEIGHTS, RIDGES, Candidates, unit_scale
 from llp.baselines.svm import LinearSVM
 

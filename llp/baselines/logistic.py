@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
-from llp._base import SemiSupervisedClassifier, check_number
-from llp._sklearn import logistic_regression
-from llp._types import Array, Matrix
+from llp._utils.checks import check_number
+from llp._utils.sklearn import logistic_regression
+from llp._utils.types import Array, Matrix
 from llp.baselines._tuned import C_VALUES, Candidates, TunedLinearClassifier
-from llp.design import Design
+from llp.estimators.base import SemiSupervisedClassifier
 from llp.objective import LogLoss, labeled_rows
 from llp.solver import solve
+from llp.solver.design import Design
 
 
 class SupervisedLogistic(SemiSupervisedClassifier):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.svm import SVC, LinearSVC
 
-from llp._types import Array, Matrix
+from llp._utils.types import Array, Matrix
 from llp.baselines._tuned import C_VALUES, GRAPH_WEIGHTS, Candidates, TunedLinearClassifier
 from llp.objective import class_scores
 

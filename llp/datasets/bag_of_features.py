@@ -16,8 +16,8 @@ from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from llp._base import check_number, check_option
-from llp._types import Array
+from llp._utils.checks import check_number, check_option
+from llp._utils.types import Array
 
 NORMS = ["hellinger", "l2", "l1", None]
 _MAX_ROUNDS, _MAX_SEEDS = 25, 10_000

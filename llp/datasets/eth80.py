@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from llp._files import cache_folder
-from llp._types import Array
+from llp._utils.files import cache_folder
+from llp._utils.types import Array
 from llp.exceptions import DataUnavailableError
 
 URL = "https://datasets.d2.mpi-inf.mpg.de/eth80/eth80-cropped256.tgz"

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
-from llp._types import Array
+from llp._utils.types import Array
 
 Seed = int | np.random.RandomState | None
 

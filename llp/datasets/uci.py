@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from llp._paths import DATA
-from llp._types import Array
+from llp._utils.paths import DATA
+from llp._utils.types import Array
 
 UCI_TABLES = ("heart", "satimage", "segment", "vowel", "waveform", "yeast")
 

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from llp._types import Array, Matrix
+from llp._utils.types import Array, Matrix
 from llp.datasets import UCI_TABLES
-from llp.design import Design
 from llp.experiments.protocol import FOLDS, label_matrix, uci_split
 from llp.experiments.trials import Experiment, Row, grid
 from llp.harmonic import harmonic_solution
 from llp.initialization import propagation_start
 from llp.objective import AlternativeCost, class_scores, softmax
 from llp.solver import solve
+from llp.solver.design import Design
 
 LOG_ETAS = tuple(half / 2 for half in range(-8, 7))  # powers of ten
 

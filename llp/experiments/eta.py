@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from llp import LogisticLabelPropagation
-from llp._linalg import mean_squared_distance
+from llp._utils.linalg import mean_squared_distance
 from llp.datasets import UCI_TABLES
 from llp.experiments.protocol import FOLDS, REPEATS, evaluate, uci_split
 from llp.experiments.trials import Experiment, Row, grid

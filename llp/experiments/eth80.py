@@ -8,18 +8,18 @@ import numpy as np
 from sklearn.metrics import confusion_matrix
 
 from llp import LogisticLabelPropagation
-from llp._types import Array, Matrix
+from llp._utils.types import Array, Matrix
 from llp.baselines._tuned import TunedLinearClassifier
 from llp.datasets.bag_of_features import normalize_counts
-from llp.design import Design
 from llp.experiments import eth80_protocol as protocol
 from llp.experiments.protocol import METHODS, PAPER_METHODS, Split, evaluate, label_matrix
 from llp.experiments.trials import Experiment, Row, grid
 from llp.graph import linear_neighborhood_graph
+from llp.graph.smoothness import GraphBasis
 from llp.harmonic import harmonic_solution
 from llp.initialization import propagation_start
 from llp.model_selection import deal_folds
-from llp.smoothness import GraphBasis
+from llp.solver.design import Design
 
 # Are the test images among the unlabeled rows, as in the paper, or left out of graph and vocabulary?
 INCLUDED, LEFT_OUT = "included", "left out"

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.svm import SVC
 
-from llp._sklearn import logistic_regression
-from llp._types import Array
+from llp._utils.sklearn import logistic_regression
+from llp._utils.types import Array
 from llp.datasets.bag_of_features import normalize_counts
 from llp.experiments import eth80_protocol as protocol
 from llp.experiments.protocol import label_matrix
 from llp.experiments.trials import Experiment, Row, grid
+from llp.graph.smoothness import GraphBasis
 from llp.objective import softmax
-from llp.smoothness import GraphBasis
 
 NORMS = {"raw counts": None, "sum 1": "l1", "length 1": "l2", "Hellinger": "hellinger"}
 

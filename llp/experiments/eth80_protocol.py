@@ -10,8 +10,8 @@ import numpy as np
 from joblib.externals.loky import get_reusable_executor
 from scipy import sparse
 
-from llp._files import atomically, cache_folder
-from llp._types import Array
+from llp._utils.files import atomically, cache_folder
+from llp._utils.types import Array
 from llp.datasets.bag_of_features import BagOfFeatures, VocabularyTree
 from llp.datasets.eth80 import VIEWS, eth80_index, load_eth80
 from llp.exceptions import DataUnavailableError

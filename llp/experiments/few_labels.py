@@ -9,9 +9,9 @@ from sklearn.model_selection import StratifiedKFold, train_test_split
 from sklearn.preprocessing import StandardScaler
 
 from llp import HarmonicLabelPropagation, LogisticLabelPropagation, LogisticLabelPropagationCV
-from llp._base import SemiSupervisedClassifier
-from llp._types import Array
+from llp._utils.types import Array
 from llp.datasets import UCI_TABLES, hide_labels, load_uci
+from llp.estimators.base import SemiSupervisedClassifier
 from llp.experiments.peers import SEMI_SUPERVISED, SUPERVISED, evaluate_peers
 from llp.experiments.protocol import FOLDS, Split
 from llp.experiments.trials import Experiment, Row, grid, seeded

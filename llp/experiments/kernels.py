@@ -11,7 +11,7 @@ from llp import (
     LogisticGRF,
     LogisticLabelPropagation,
 )
-from llp._types import Array, Matrix
+from llp._utils.types import Array, Matrix
 from llp.baselines._tuned import coordinate_search, tuning_folds
 from llp.datasets import UCI_TABLES
 from llp.experiments.protocol import FOLDS, REPEATS, evaluate, uci_split

@@ -17,12 +17,12 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.semi_supervised import LabelPropagation, LabelSpreading, SelfTrainingClassifier
 from sklearn.svm import SVC
 
-from llp._neighbors import nearest_neighbors
-from llp._sklearn import logistic_regression
-from llp._types import Array
+from llp._utils.sklearn import logistic_regression
+from llp._utils.types import Array
 from llp.baselines._tuned import coordinate_search, tuning_folds
 from llp.experiments.protocol import Split
 from llp.experiments.trials import Row
+from llp.graph.neighbors import nearest_neighbors
 
 
 @dataclass(frozen=True)

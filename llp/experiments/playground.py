@@ -18,8 +18,8 @@ from llp import (
     OneClassWarning,
     UnreachedRowsWarning,
 )
-from llp._linalg import one_blas_thread
-from llp._types import Array
+from llp._utils.linalg import one_blas_thread
+from llp._utils.types import Array
 from llp.baselines import SupervisedLogistic
 from llp.datasets import hide_labels, make_toy
 from llp.experiments.plots.plane import draw_boundary, draw_graph, draw_points

@@ -10,7 +10,7 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
 from llp import LogisticLabelPropagation, baselines
-from llp._types import Array, Matrix
+from llp._utils.types import Array, Matrix
 from llp.datasets import hide_labels, load_uci
 from llp.experiments.trials import Row, seeded
 from llp.graph import linear_neighborhood_graph

@@ -14,7 +14,7 @@ from sklearn.utils import gen_batches
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from llp._paths import DATA
+from llp._utils.paths import DATA
 from llp.exceptions import OneClassWarning, UnreachedRowsWarning
 from llp.experiments.comparison import UNSTABLE_SHARE
 

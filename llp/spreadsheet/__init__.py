@@ -3,7 +3,7 @@
 `read_sheet`, `interpret`, `label` and `save` run in that order. docs/your-data.md gives their rules.
 """
 
-from llp._paths import DATA
+from llp._utils.paths import DATA
 from llp.spreadsheet import report
 from llp.spreadsheet.labeling import label
 from llp.spreadsheet.reading import read_sheet

@@ -8,8 +8,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder
 
-from llp._linalg import dense
-from llp._types import Matrix
+from llp._utils.linalg import dense
+from llp._utils.types import Matrix
 from llp.exceptions import SpreadsheetError
 from llp.spreadsheet.columns import CATEGORY, LEFT_OUT, MAX_CATEGORIES, TEXT, Column
 from llp.spreadsheet.sheet import MAX_CELLS, fold

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from llp import LogisticLabelPropagationCV, OneClassWarning, UnreachedRowsWarning
-from llp._types import Array
+from llp._utils.types import Array
 from llp.spreadsheet.table import Table
 
 _N_SUGGESTED = 10

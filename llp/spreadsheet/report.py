@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from sklearn.decomposition import PCA
 from sklearn.metrics import confusion_matrix
 
-from llp._types import Array
-from llp.cv.averaging import MIN_TESTED
+from llp._utils.types import Array
+from llp.estimators.cv.averaging import MIN_TESTED
 from llp.spreadsheet.labeling import Labeling
 from llp.spreadsheet.table import Table
 

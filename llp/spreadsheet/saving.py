@@ -7,8 +7,8 @@ from html import escape
 from itertools import count
 from pathlib import Path
 
-from llp._files import atomically
-from llp._page import page
+from llp._utils.files import atomically
+from llp._utils.page import page
 from llp.exceptions import SpreadsheetError
 from llp.spreadsheet.labeling import Labeling
 from llp.spreadsheet.report import page_body

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from llp._types import Array, Matrix
+from llp._utils.types import Array, Matrix
 from llp.exceptions import SpreadsheetError
 from llp.spreadsheet.columns import CATEGORY, DATE, LEFT_OUT, NUMBER, TARGET, Column, examine
 from llp.spreadsheet.features import encode

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from llp._paths import DATA
+from llp._utils.paths import DATA
 from llp.experiments.text import signed
 
 REPLICATED, PARTLY, NOT_REPLICATED = "replicated", "partly", "not replicated"

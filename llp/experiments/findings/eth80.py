@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from llp._types import Array
+from llp._utils.types import Array
 from llp.experiments.eth80 import INCLUDED, LEFT_OUT
 from llp.experiments.findings.common import (
     CLOSE,

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from llp._paths import DATA
+from llp._utils.paths import DATA
 from llp.experiments.few_labels import BUDGETS, OURS, TABLES
 from llp.experiments.findings.common import Claim, by_name, count, half_width, verdict, with_interval
 from llp.experiments.peers import SEMI_SUPERVISED, SUPERVISED

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from PIL import Image, ImageDraw
 
-from llp._types import Array
+from llp._utils.types import Array
 from llp.datasets.bag_of_features import VocabularyTree, grid_points
 from llp.datasets.eth80 import CATEGORIES, VIEWS, ImageFiles
 from llp.experiments.eth80_protocol import VIEW_PAIRS

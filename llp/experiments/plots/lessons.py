@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from llp._linalg import dense
-from llp._types import Array, Matrix
+from llp._utils.linalg import dense
+from llp._utils.types import Array, Matrix
 from llp.experiments.plots.plane import draw_boundary, draw_graph, draw_points, draw_values, row_of_planes
 from llp.experiments.plots.style import BLACK, GREY, RED, color
 

@@ -11,7 +11,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from scipy import sparse
 
-from llp._types import Array, Matrix
+from llp._utils.types import Array, Matrix
 from llp.experiments.plots.style import BLACK, BLUE, GREY, ORANGE
 
 CLASSES = ((BLUE, "s"), (ORANGE, "^"))

@@ -8,7 +8,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from llp._types import Array
+from llp._utils.types import Array
 from llp.experiments.findings.common import accuracies
 from llp.experiments.plots.plane import draw_boundary, draw_points, row_of_planes
 from llp.experiments.plots.style import color

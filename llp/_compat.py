@@ -1,0 +1,60 @@
+"""Released import paths, for the programs, notebooks and pickles that name them.
+
+A path is served only when it is imported, by a module that holds the names of those it moved to.
+"""
+
+import sys
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+# Each released module of llp, and where its names are now. Later entries override earlier ones, and
+# "module:old=new" gives one name that has changed.
+MOVED = {
+    "_kernels": "estimators.kernel_map",
+    "curvature": "solver.curvature",
+    "cv": "estimators.cv",
+    "cv.active": "estimators.cv.active",
+    "cv.averaging": "estimators.cv.averaging",
+    "cv.candidates": "estimators.cv.candidates",
+    "cv.cost": "estimators.cv.cost",
+    "cv.estimator": "estimators.cv.estimator",
+    "cv.representations": "estimators.cv.representations",
+    "design": "solver.design",
+    "kernel": "estimators.kernel",
+    "lbfgs": "solver.lbfgs",
+    "logistic": "estimators.logistic",
+    "propagation": "estimators.propagation",
+    "random_field": "estimators.random_field",
+    "smoothness": "graph.smoothness",
+}
+
+
+class _Importer:
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        if name.startswith("llp.") and name.removeprefix("llp.") in MOVED:
+            return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+        return None
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        """Python's usual empty module will do."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        for entry in MOVED[module.__name__.removeprefix("llp.")].split():
+            path, _, renaming = entry.partition(":")
+            names = vars(import_module(f"llp.{path}"))
+            if renaming:
+                old, new = renaming.split("=")
+                setattr(module, old, names[new])
+            else:
+                vars(module).update({name: names[name] for name in names if not name.startswith("__")})
+
+
+def released_submodule(name: str) -> ModuleType:
+    """`import llp` alone used to be enough for `llp.logistic` and the like."""
+    if name not in MOVED:
+        raise AttributeError(f"module 'llp' has no attribute {name!r}")
+    return import_module(f"llp.{name}")
+
+
+sys.meta_path.insert(0, _Importer())

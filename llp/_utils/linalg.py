@@ -1,0 +1,57 @@
+"""The few operations that are spelled differently for dense and sparse matrices, and BLAS threading."""
+
+from contextlib import AbstractContextManager
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+from threadpoolctl import ThreadpoolController
+
+from llp._utils.types import Array, Matrix
+
+
+def dense(M: Matrix) -> Array:
+    return M if isinstance(M, np.ndarray) else M.toarray()
+
+
+def canonical(X: Matrix) -> Matrix:
+    """A dense X itself, or a sparse one as a sorted CSR copy: SciPy would otherwise sort the user's in place."""
+    if isinstance(X, np.ndarray):
+        return X
+    X = sparse.csr_array(X, copy=True)
+    X.sum_duplicates()
+    return X
+
+
+def symmetric_product(A: Matrix, B: Array) -> Array:
+    """A @ B for a symmetric A and a thin B. BLAS is twice as fast with the thin factor on the left."""
+    return (B.T @ A).T if isinstance(A, np.ndarray) else A @ B
+
+
+def centered_if_dense(X: Matrix) -> tuple[Matrix, Array]:
+    """X less an offset, and that offset: the column means, or zero where subtracting would fill X in.
+
+    Products of features that lie far from the origin (timestamps, say) lose most of their digits.
+    """
+    if sparse.issparse(X):
+        return X, np.zeros(X.shape[1])
+    offset = X.mean(axis=0)
+    return X - offset, offset
+
+
+def mean_squared_distance(X: Matrix) -> float:
+    """The mean of |x_i - x_j|^2 over all pairs i != j, in O(N d)."""
+    X, _ = centered_if_dense(X)
+    n_rows = X.shape[0]
+    spread = (X * X).sum() - n_rows * np.sum(X.mean(axis=0) ** 2)
+    return float(2 * spread / max(n_rows - 1, 1))
+
+
+@cache
+def _thread_controller() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Hold BLAS to one thread: a loop of thin products runs faster so, and the same on any core count."""
+    return _thread_controller().limit(limits=1, user_api="blas")

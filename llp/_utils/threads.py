@@ -1,0 +1,38 @@
+"""Sharing blocks of array work among the cores."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+import joblib
+
+from llp._utils.linalg import one_blas_thread
+
+LARGE = 20_000  # rows; above this, neighbours and the start are approximate, and work is done in blocks
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def in_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`map`, on every core. joblib's polling would cost more than one block takes."""
+    if (n_threads := min(_allowed_threads(), len(items))) < 2:
+        return [function(item) for item in items]
+    shares = [
+        items[len(items) * i // n_threads : len(items) * (i + 1) // n_threads] for i in range(n_threads)
+    ]
+    with one_blas_thread(), ThreadPoolExecutor(n_threads) as pool:
+        return [
+            result for share in pool.map(lambda share: list(map(function, share)), shares) for result in share
+        ]
+
+
+_n_cores = cache(joblib.cpu_count)
+
+
+def _allowed_threads() -> int:
+    """joblib sets OMP_NUM_THREADS in its workers, and users set it to hold a program back."""
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return min(_n_cores(), int(limit)) if limit.isdigit() else _n_cores()

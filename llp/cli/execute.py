@@ -1,0 +1,120 @@
+"""Running one notebook through papermill, and saving it without anything that varies between runs."""
+
+import io
+import logging
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import DeadKernelError
+from nbformat import NotebookNode
+
+from llp.cli import CommandError
+
+
+class NotebookError(Exception):
+    """A notebook stopped. `kind` is the name of the exception that it raised."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(f"{kind}: {' '.join(message.split())}")
+        self.kind, self.message = kind, message
+
+
+class _QuietKernel(AsyncKernelManager):
+    """Its messages reach the notebook. Copied to the terminal, they would bury a Ctrl-C in tracebacks."""
+
+    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+        await super().start_kernel(**options, stderr=subprocess.DEVNULL)
+
+
+class _Progress(io.TextIOBase):
+    """Passes on the lines that redraw themselves. Warnings stay in the notebook."""
+
+    def write(self, text: str) -> int:
+        kept = [line for line in re.findall(r"[^\n]*\n?", text) if "\r" in line]
+        print(text if text == "\n" else "".join(kept), end="", file=sys.stderr, flush=True)
+        return len(text)
+
+
+def writable_folder(folder: Path) -> Path:
+    """Create the folder if need be, and prove that it takes a file."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise CommandError(f"cannot write to {folder}: {error.strerror}. Choose another --out.") from error
+    return folder
+
+
+def execute(source: Path, target: Path, parameters: dict[str, Any]) -> NotebookNode:
+    """Run `source` in the folder of `target`, passing its progress on to stderr.
+
+    `target` is replaced only on success. After a failure, <name>.failed.ipynb holds the traceback.
+    """
+    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # or a user's stale "python3" kernel could win
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # it would print the cell that Ctrl-C stopped
+    working = target.with_suffix(".failed.ipynb").resolve()
+    try:
+        notebook = papermill.execute_notebook(
+            _literal(source),
+            _literal(working),
+            parameters,
+            cwd=working.parent,
+            progress_bar=False,
+            stderr_file=_Progress(),
+            kernel_manager_class=_QuietKernel,
+            request_save_on_cell_execute=False,
+            extra_arguments=["--log-level=ERROR"],
+        )
+    except papermill.PapermillExecutionError as error:
+        if error.ename == "KeyboardInterrupt":
+            raise KeyboardInterrupt from error
+        raise NotebookError(error.ename, error.evalue) from error
+    except DeadKernelError as error:
+        raise NotebookError(
+            "DeadKernelError", "the kernel was stopped, perhaps for lack of memory"
+        ) from error
+    nbformat.write(_tidy(notebook), working)
+    working.replace(target)
+    return notebook
+
+
+def _literal(path: Path) -> str:
+    """papermill takes paths for format strings."""
+    return str(path).replace("{", "{{").replace("}", "}}")
+
+
+def _tidy(notebook: NotebookNode) -> NotebookNode:
+    """Drop timings, versions, progress bars and widget handles."""
+    notebook.metadata = {"kernelspec": notebook.metadata.kernelspec, "language_info": {"name": "python"}}
+    for cell in notebook.cells:
+        cell.metadata = {key: cell.metadata[key] for key in ("tags", "jupyter") if cell.metadata.get(key)}
+        if "injected-parameters" in cell.metadata.get("tags", []):
+            cell.id = "injected-parameters"
+        if cell.cell_type == "code":
+            cell.outputs = _join_prints([output for output in cell.outputs if not _is_transient(output)])
+    return notebook
+
+
+def _join_prints(outputs: list[NotebookNode]) -> list[NotebookNode]:
+    """Where printed text is cut into outputs depends on timing."""
+    joined: list[NotebookNode] = []
+    for output in outputs:
+        if joined and output.get("name") == joined[-1].get("name") == "stdout":
+            joined[-1].text += output.text
+        else:
+            joined.append(output)
+    return joined
+
+
+def _is_transient(output: NotebookNode) -> bool:
+    is_progress = output.get("name") == "stderr" and ("\r" in output.text or not output.text.strip())
+    return is_progress or "application/vnd.jupyter.widget-view+json" in output.get("data", {})

@@ -1,0 +1,85 @@
+"""`llp reproduce`: run the chosen notebooks, and say what was recomputed and where it is."""
+
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from joblib import Parallel, cpu_count, delayed
+
+from llp._utils.paths import NOTEBOOKS
+from llp.cli import CommandError
+from llp.cli.execute import NotebookError, execute, writable_folder
+from llp.cli.site import write_site
+
+_MAX_KERNELS = 4
+
+
+@dataclass
+class Outcome:
+    name: str
+    seconds: float = 0
+    states: set[str] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
+
+
+def reproduce(numbers: Sequence[str], out: Path, *, quick: bool, offline: bool, strict: bool) -> int:
+    """Run the notebooks. One that fails does not stop the rest."""
+    sources = select(numbers)
+    if (out / "notebooks").resolve() == NOTEBOOKS:
+        raise CommandError(f"--out {out} would overwrite the project's own notebooks; choose another folder.")
+    for folder in (out, out / "notebooks", out / "figures", out / "results", out / "html"):
+        writable_folder(folder)
+    if offline:
+        os.environ["LLP_OFFLINE"] = "1"
+    for variable in ("LLP_ETH80", "LLP_CACHE"):  # the notebooks run in another folder
+        if os.environ.get(variable):
+            os.environ[variable] = str(Path(os.environ[variable]).expanduser().resolve())
+
+    # A full notebook keeps every core busy by itself. Quick ones do not, so they run side by side.
+    parallel = Parallel(min(cpu_count(), len(sources), _MAX_KERNELS) if quick else 1, return_as="generator")
+    results, outcomes = parallel(delayed(_run)(source, out.resolve(), not quick) for source in sources), []
+    for position, source in enumerate(sources, 1):
+        print(f"[{position}/{len(sources)}] {source.stem}", flush=True)
+        outcomes.append(next(results))
+    next(results, None)  # lets joblib finish
+    index = write_site(out)
+
+    print("\nSummary")
+    for outcome in outcomes:
+        print(f"  {outcome.name} ({outcome.seconds:.0f} s)")
+        for note in outcome.notes or ["Ran in full; it has no recorded trials."]:
+            print(f"    {note}")
+    print(f"\nThe notebooks, figures and results are in {out}. To read them, open {index}.")
+
+    fatal = {"failed", "differs", "not recomputed"} if strict else {"failed"}
+    if failed := [outcome.name for outcome in outcomes if outcome.states & fatal]:
+        print(f"FAILED: {', '.join(failed)}")
+    return 1 if failed else 0
+
+
+def select(numbers: Sequence[str]) -> list[Path]:
+    """The notebooks that the numbers name, in order; all of them for no numbers."""
+    available = {path.name[:2]: path for path in sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb"))}
+    for number in numbers:
+        if number.zfill(2) not in available:
+            raise CommandError(f"there is no notebook {number!r}; choose from {', '.join(available)}.")
+    return [available[number] for number in sorted({number.zfill(2) for number in numbers}) or available]
+
+
+def _run(source: Path, out: Path, recompute: bool) -> Outcome:
+    outcome, target, began = Outcome(source.stem), out / "notebooks" / source.name, time.perf_counter()
+    try:
+        notebook = execute(source, target, {"RECOMPUTE": recompute, "OUT": ".."})
+    except NotebookError as error:
+        outcome.states.add("failed")
+        outcome.notes.append(f"FAILED with {error} (see {target.with_suffix('.failed.ipynb')})")
+    else:
+        for cell in notebook.cells:
+            for output in cell.get("outputs", []):
+                if status := output.get("metadata", {}).get("llp"):
+                    outcome.states.add(status["state"])
+                    outcome.notes.append(f"{status['experiment']}: {status['text']}")
+    outcome.seconds = time.perf_counter() - began
+    return outcome

@@ -1,0 +1,73 @@
+"""Calibrating and weighting the candidates by their held-out scores, and estimating the result honestly.
+
+Shapes: `scores` is (candidates, rows, classes), and Y is (rows, classes).
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import softmax as normalize_exp
+from scipy.stats import binomtest
+
+from llp._utils.types import Array
+from llp.objective import softmax
+
+MIN_TESTED = 10  # labeled rows, for an estimate of accuracy
+_SHARPENINGS = 2.0 ** np.arange(-3, 3, 0.5)
+
+
+@dataclass(frozen=True)
+class Average:
+    """Each candidate's scores are multiplied by its `sharpening`; the probabilities are then averaged."""
+
+    sharpening: Array
+    brier: Array
+    weight: Array
+
+    @classmethod
+    def fit(cls, scores: Array, Y: Array, prior: Array) -> Self:
+        """Weights fall with the Brier score in units of its noise, which shrinks as 1 / sqrt(rows).
+
+        With few labels this averages many candidates, where picking the best would mostly pick noise.
+        """
+        if len(Y) == 0:
+            return cls(np.ones(len(prior)), np.full(len(prior), np.nan), prior / prior.sum())
+        sharpening = np.array([_calibrate(one, Y) for one in scores])
+        brier = np.array(
+            [np.sum((softmax(t * s)[0] - Y) ** 2) / len(Y) for t, s in zip(sharpening, scores, strict=True)]
+        )
+        with np.errstate(divide="ignore"):
+            return cls(sharpening, brier, normalize_exp(np.log(prior) - 6 * np.sqrt(len(Y)) * brier))
+
+    def __call__(self, scores: Array) -> Array:
+        return np.einsum(
+            "k,kic->ic", self.weight, normalize_exp(self.sharpening[:, None, None] * scores, axis=2)
+        )
+
+
+def nested_probabilities(scores: Array, Y: Array, fold: Array, prior: Array) -> Array:
+    """Each fold's probabilities, from an average weighted on the other folds. NaN for rows never hidden."""
+    P = np.full(Y.shape, np.nan)
+    for k in np.unique(fold[fold >= 0]):
+        others = (fold >= 0) & (fold != k)
+        P[fold == k] = Average.fit(scores[:, others], Y[others], prior)(scores[:, fold == k])
+    return P
+
+
+def accuracy_with_interval(P: Array, Y: Array) -> tuple[float, tuple[float, float]]:
+    """Accuracy on the rows of P that are not NaN, and Wilson's 95% interval; NaN if they are too few."""
+    tested = ~np.isnan(P[:, 0])
+    if tested.sum() < MIN_TESTED:
+        return np.nan, (np.nan, np.nan)
+    test = binomtest(int(np.sum(P[tested].argmax(axis=1) == Y[tested].argmax(axis=1))), int(tested.sum()))
+    low, high = test.proportion_ci(method="wilson")
+    return float(test.statistic), (float(low), float(high))
+
+
+def _calibrate(scores: Array, Y: Array) -> float:
+    """The factor with the least log loss. Smoothed labels and a pull towards 1 keep it finite on few rows."""
+    smoothing = Y.shape[1] / (2 * sum(Y.shape))
+    targets = (1 - smoothing) * Y + smoothing / Y.shape[1]
+    scores = np.asfortranarray(scores)
+    return min(_SHARPENINGS, key=lambda t: np.log(t) ** 2 - np.sum(targets * softmax(t * scores)[1]))

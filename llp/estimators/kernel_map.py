@@ -1,0 +1,64 @@
+"""The kernel expansion of Eq. 20, as ordinary features."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.utils import gen_batches
+
+from llp._utils.checks import check_number, check_option, random_generator
+from llp._utils.linalg import centered_if_dense, dense, mean_squared_distance
+from llp._utils.types import Array, Matrix
+from llp.graph import check_dense_size
+
+MAX_LANDMARKS = 10_000
+
+
+def check_kernel_parameters(kernel: str, gamma: Any, n_components: int | None, random_state: Any) -> None:
+    check_option(kernel, "kernel", ["rbf", "linear"])
+    if not (isinstance(gamma, str) and gamma == "scale"):
+        check_number(gamma, 'gamma, unless "scale",', above=True)
+    if n_components is not None:
+        check_number(n_components, "n_components, unless None,", 1, whole=True)
+    random_generator(random_state)
+
+
+class KernelMap:
+    """Features phi(x) = k(x) K^(-1/2), where k(x) holds the kernel of x with each landmark row.
+
+    A linear function w.phi(x) is the expansion a.k(x) with a = K^(-1/2) w, and |w|^2 = a'Ka is its norm in
+    the kernel's space. So any linear method, ridge included, becomes its kernel version. With every row a
+    landmark this is exact; with `n_components` random ones it is the Nystroem approximation.
+    """
+
+    def __init__(
+        self, X: Matrix, kernel: str, gamma: Any, n_components: int | None, random_state: Any
+    ) -> None:
+        check_kernel_parameters(kernel, gamma, n_components, random_state)
+        if gamma == "scale":
+            gamma = 2 / (mean_squared_distance(X) or 2)
+        n_rows = X.shape[0]
+        size = min(n_components or n_rows, n_rows)
+        check_dense_size(size, "A full kernel", "n_components=500 or so", MAX_LANDMARKS)
+        self.kernel, self.gamma = kernel, float(gamma)
+        self.landmarks = X[np.sort(random_generator(random_state).permutation(n_rows)[:size])]
+
+    def features(self, X: Matrix) -> tuple[Array, Array]:
+        """phi(X), and the K^(-1/2) that turns weights on it into the expansion's coefficients."""
+        values, vectors = np.linalg.eigh(self._kernel(self.landmarks))
+        keep = values >= 1e-10 * values[-1]
+        root = vectors[:, keep] / np.sqrt(np.maximum(values[keep], 1e-300))
+        return self.expand(X, root), root
+
+    def expand(self, X: Matrix, coefficients: Array) -> Array:
+        """k(X) @ coefficients, a batch of rows at a time."""
+        result = np.empty((X.shape[0], coefficients.shape[1]))
+        for batch in gen_batches(X.shape[0], 2000):
+            result[batch] = self._kernel(X[batch]) @ coefficients
+        return result
+
+    def _kernel(self, X: Matrix) -> Array:
+        if self.kernel == "linear":
+            return dense(X @ self.landmarks.T)
+        landmarks, offset = centered_if_dense(self.landmarks)
+        return rbf_kernel(X - offset if offset.any() else X, landmarks, gamma=self.gamma)

@@ -1,0 +1,220 @@
+"""Logistic label propagation as a scikit-learn classifier."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.class_weight import compute_class_weight
+
+from llp._utils.checks import check_number, check_option, random_generator
+from llp._utils.linalg import one_blas_thread
+from llp._utils.progress import descent, stage
+from llp._utils.threads import LARGE
+from llp._utils.types import Array, Matrix
+from llp.estimators.base import SemiSupervisedClassifier
+from llp.harmonic import harmonic_solution, rough_harmonic_solution
+from llp.initialization import propagation_start, random_start
+from llp.objective import Cost, LLPCost, adaptive_eta, class_scores, labeled_rows, softmax
+from llp.solver import equivalent_ridge, solve
+from llp.solver.design import Design
+
+__all__ = ["LogisticLabelPropagation"]
+
+
+class _SoftmaxClassifier(SemiSupervisedClassifier):
+    """Eq. 8 on some features of the rows: fitting the weights to a cost, and predicting from them."""
+
+    alpha: float
+    tol: float
+    max_iter: int
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """Eq. 8: the probability of each class, in the order of `classes_`."""
+        return softmax(self._scores(self._rows(X)))[0]
+
+    def predict(self, X: ArrayLike) -> Array:
+        """The most probable class of each row."""
+        best = self._scores(self._rows(X)).argmax(axis=1)
+        return self.classes_[best]
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """Each class's score; with two classes, the log odds of the second."""
+        scores = self._scores(self._rows(X))
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def _scores(self, X: Matrix) -> Array:
+        return class_scores(X, np.vstack([self.coef_.T, self.intercept_]))
+
+    def _check_solver_parameters(self) -> None:
+        check_number(self.alpha, "alpha")
+        check_number(self.tol, "tol", above=True)
+        check_number(self.max_iter, "max_iter", 1, whole=True)
+
+    def _minimize(self, design: Design, cost: Cost, start: Array, alpha: float) -> Array:
+        """The fitted weights on the given features, with the last class as the reference (Eq. 8)."""
+        with descent(self.verbose) as show:
+            solution = solve(
+                design, cost, start, alpha=alpha, tol=self.tol, max_iter=self.max_iter, callback=show
+            )
+        self.history_ = solution.history
+        self.objective_ = float(solution.history[-1])
+        self.n_iter_ = len(solution.history) - 1
+        if not solution.converged:
+            warnings.warn(
+                f"The solver stopped after {self.n_iter_} iterations without converging. "
+                "Raise max_iter or tol, or add a ridge with alpha.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+        W = design.to_given(solution.W)
+        return W - W[:, -1:]
+
+
+class _BaseLLP(_SoftmaxClassifier):
+    """Eq. 6 with its balance and its start, on any features."""
+
+    eta: float | str
+    init: Any
+    class_weight: Any
+    random_state: Any
+
+    def _check_parameters(self) -> None:
+        self._check_solver_parameters()
+        random_generator(self.random_state)
+        if not (isinstance(self.eta, str) and self.eta == "auto"):
+            check_number(self.eta, 'eta, unless "auto",')
+        if not isinstance(self.class_weight, dict):
+            check_option(self.class_weight, "class_weight, unless a dict,", [None, "balanced"])
+        if not isinstance(self.init, np.ndarray):
+            check_option(self.init, "init, unless an array,", ["propagation", "random", "zeros"])
+
+    def _fit_weights(self, design: Design, Y: Array, S: Matrix) -> Array:
+        labeled = labeled_rows(Y)
+        self.eta_ = (
+            adaptive_eta(S, labeled) if self.eta == "auto" else np.full(labeled.sum(), float(self.eta))
+        )
+        if labeled.all() and not self.eta_.any():
+            raise ValueError("With eta=0 only unlabeled rows enter the cost, and y has none.")
+        if self.class_weight is not None:
+            S = self._weigh_classes(S, Y)
+        cost = LLPCost(S, Y, self.eta_)
+        with one_blas_thread(), stage("Finding the start", self.verbose):
+            start = self._start(design, S, Y, equivalent_ridge(cost, self.alpha))
+        return self._minimize(design, cost, start, self.alpha)
+
+    def _weigh_classes(self, S: Matrix, Y: Array) -> Matrix:
+        """Scale both terms in which a labeled row stands, its eta and its edges, by its class's weight."""
+        labeled = labeled_rows(Y)
+        labels = self.classes_[Y[labeled].argmax(axis=1)]
+        per_class = compute_class_weight(self.class_weight, classes=self.classes_, y=labels)
+        for weight in per_class:
+            check_number(weight, "Each class_weight", above=True)
+        per_row = np.where(labeled, Y @ per_class, 1)
+        self.eta_ = self.eta_ * per_row[labeled]
+        return sparse.diags_array(per_row) @ S @ sparse.diags_array(per_row)
+
+    def _start(self, design: Design, S: Matrix, Y: Array, ridge: float) -> Array:
+        shape = (design.X.shape[1] + 1, Y.shape[1])
+        if isinstance(self.init, np.ndarray):
+            if self.init.shape != shape or not np.isfinite(self.init).all():
+                raise ValueError(f"init must be finite, with shape {shape}; got shape {self.init.shape}.")
+            return design.from_given(self.init)
+        if self.init == "random":
+            return random_start(design, Y.shape[1], random_generator(self.random_state))
+        if self.init == "zeros" or labeled_rows(Y).all():  # with nothing to propagate, the cost is convex
+            return np.zeros(shape)
+        propagate = rough_harmonic_solution if len(Y) > LARGE else harmonic_solution
+        return propagation_start(design, propagate(S, Y), ridge)
+
+
+class LogisticLabelPropagation(_BaseLLP):
+    """Logistic label propagation (Kobayashi, Watanabe and Otsu, 2012). The defaults are the paper's method.
+
+    A multiclass logistic model is fitted to the given labels and, through a similarity graph, to the
+    unlabeled rows (Eq. 6). New rows are predicted from the weights alone. The graph is built from
+    Euclidean distances, so put the features on comparable scales first.
+
+    Parameters
+    ----------
+    similarity : {"linear_neighborhood", "knn", "gaussian"}
+        The graph, from `llp.graph`. Ignored when `fit` is given one.
+    n_neighbors : int
+        Neighbours of each row, capped at the number of other rows.
+    eta : "auto" or float
+        Weight of each labeled row's log loss: Eq. 19, or a constant. 0 gives the method of 2010.
+    alpha : float
+        Adds alpha/2 * sum_c |w_c - mean w|^2 to the cost. Intercepts are not penalised.
+    init : {"propagation", "random", "zeros"} or array of shape (n_features + 1, n_classes)
+        The start: Eq. 12-16, a random one, zeros, or given weights with the intercepts in the last row.
+    unlabeled : object
+        The value of y that marks an unlabeled row. None, NaN and pandas' NA always do.
+    class_weight : None, "balanced" or dict
+        Scales each labeled row's eta and edges by the weight of its class.
+    tol, max_iter
+        The stopping rule; see `llp.solver.solve`.
+    random_state : int, RandomState or None
+        Seeds `init="random"`. Nothing else is random.
+    verbose : bool
+        Show progress on stderr.
+
+    Attributes
+    ----------
+    classes_ : (n_classes,)
+    coef_, intercept_ : (n_classes, n_features) and (n_classes,)
+        The weights of Eq. 8. Those of the last class, the reference, are zero.
+    transduction_ : (n_rows,)
+        For each training row, its given label or else its predicted one.
+    eta_ : (n_labeled,)
+        The eta of each labeled row, in row order.
+    objective_ : float
+        Eq. 6 in full at the fitted weights, plus the ridge.
+    history_ : (n_iter_ + 1,)
+        The objective at the start and after each iteration.
+    n_iter_ : int
+
+    Examples
+    --------
+    >>> X = [[0.0], [1.0], [2.0], [8.0], [9.0], [10.0]]
+    >>> model = LogisticLabelPropagation(n_neighbors=2).fit(X, [0, -1, -1, -1, -1, 1])
+    >>> model.transduction_.tolist(), model.predict([[12.0]]).tolist()
+    ([0, 0, 0, 1, 1, 1], [1])
+    """
+
+    def __init__(
+        self,
+        similarity: str = "linear_neighborhood",
+        n_neighbors: int = 10,
+        eta: float | str = "auto",
+        alpha: float = 0.0,
+        init: str | Array = "propagation",
+        unlabeled: Any = -1,
+        *,
+        class_weight: str | dict[Any, float] | None = None,
+        tol: float = 1e-6,
+        max_iter: int = 10_000,
+        random_state: int | np.random.RandomState | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.similarity = similarity
+        self.n_neighbors = n_neighbors
+        self.eta = eta
+        self.alpha = alpha
+        self.init = init
+        self.unlabeled = unlabeled
+        self.class_weight = class_weight
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: ArrayLike, y: ArrayLike, graph: ArrayLike | None = None) -> Self:
+        """Fit to labeled and unlabeled rows. `graph` is a ready N x N similarity, dense or sparse."""
+        self._check_parameters()
+        rows, Y = self._training_data(X, y)
+        W = self._fit_weights(Design(rows), Y, self._graph(rows, Y, graph))
+        self.coef_, self.intercept_ = W[:-1].T, W[-1]
+        self._transduce(Y, self._scores(rows).argmax(axis=1), ' or pass class_weight="balanced"')
+        return self

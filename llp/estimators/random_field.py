@@ -1,0 +1,111 @@
+"""Logistic regression under a Gaussian random field prior (Krishnapuram et al., 2004)."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from llp._utils.checks import check_number
+from llp._utils.types import Array, Matrix
+from llp.estimators.kernel_map import KernelMap, check_kernel_parameters
+from llp.estimators.logistic import _SoftmaxClassifier
+from llp.graph.smoothness import GraphBasis
+from llp.objective import LogLoss, labeled_rows
+from llp.solver.design import Design
+
+__all__ = ["LogisticGRF"]
+
+
+class LogisticGRF(_SoftmaxClassifier):
+    """The MAP estimate of a logistic model under the prior exp(-smoothness * theta'X'LX theta).
+
+    With two classes and log odds f, it minimises the labeled rows' log loss plus `smoothness` * f'Lf. With
+    more, the energy is 2 sum_c g_c'Lg_c, where g_c is class c's score less the mean score; for two classes
+    that is the same thing. Unlike LLP's cost this one is convex, and its graph term sees no labels.
+
+    Parameters
+    ----------
+    kernel : {"linear", "rbf"}
+    smoothness : float
+        The prior's lambda. 0 gives logistic regression.
+    alpha : float
+        A ridge as in `LogisticLabelPropagation`. It bounds the directions in which the graph is flat.
+    gamma, n_components, random_state
+        As in `KernelLogisticLabelPropagation`; used with "rbf" only.
+    similarity, n_neighbors, unlabeled, tol, max_iter
+        As in `LogisticLabelPropagation`.
+
+    Attributes
+    ----------
+    coef_ : (n_classes, n_features), with "linear"
+    X_fit_, dual_coef_, gamma_ : with "rbf"
+    objective_ : float
+        The log loss plus both penalties.
+    classes_, intercept_, transduction_, history_, n_iter_
+    """
+
+    def __init__(
+        self,
+        kernel: str = "linear",
+        *,
+        smoothness: float = 0.01,
+        alpha: float = 1e-4,
+        gamma: float | str = "scale",
+        n_components: int | None = None,
+        similarity: str = "linear_neighborhood",
+        n_neighbors: int = 10,
+        unlabeled: Any = -1,
+        tol: float = 1e-6,
+        max_iter: int = 10_000,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.kernel = kernel
+        self.smoothness = smoothness
+        self.alpha = alpha
+        self.gamma = gamma
+        self.n_components = n_components
+        self.similarity = similarity
+        self.n_neighbors = n_neighbors
+        self.unlabeled = unlabeled
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, graph: ArrayLike | None = None) -> Self:
+        """Fit to labeled and unlabeled rows. `graph` is a ready N x N similarity, dense or sparse."""
+        self._check_solver_parameters()
+        check_kernel_parameters(self.kernel, self.gamma, self.n_components, self.random_state)
+        check_number(self.smoothness, "smoothness")
+        rows, Y = self._training_data(X, y)
+        if self.kernel == "linear":
+            self._map = None
+            W = self._fit_weights(rows, Y, self._graph(rows, Y, graph))
+            self.coef_ = W[:-1].T
+        else:
+            self._map = KernelMap(rows, self.kernel, self.gamma, self.n_components, self.random_state)
+            S = self._graph(rows, Y, graph)
+            features, root = self._map.features(rows)
+            W = self._fit_weights(features, Y, S)
+            self.X_fit_, self.gamma_, self.dual_coef_ = (
+                self._map.landmarks,
+                self._map.gamma,
+                (root @ W[:-1]).T,
+            )
+        self.intercept_ = W[-1]
+        self._transduce(Y, self._scores(rows).argmax(axis=1), " or lower smoothness")
+        return self
+
+    def _fit_weights(self, features: Matrix, Y: Array, S: Matrix) -> Array:
+        """Rescale the features so that both penalties together are a ridge of 1; then only labels matter."""
+        basis, labeled = GraphBasis(features, S), labeled_rows(Y)
+        precision = self.alpha + 4 * self.smoothness * basis.roughness
+        ridge = float(precision.any())
+        scale = 1 / np.sqrt(np.maximum(precision, 1e-14 * precision.max()) if ridge else precision + 1)
+        design = Design(basis.coordinates[labeled] * scale)
+        W = self._minimize(design, LogLoss(Y[labeled]), np.zeros((len(scale) + 1, Y.shape[1])), ridge)
+        return basis.to_features(np.vstack([scale[:, None] * W[:-1], W[-1]]))
+
+    def _scores(self, X: Matrix) -> Array:
+        if self._map is None:
+            return super()._scores(X)
+        return self._map.expand(X, self.dual_coef_.T) + self.intercept_

@@ -1,0 +1,86 @@
+"""L-BFGS with a preconditioner (Nocedal and Wright, Numerical Optimization, algorithms 7.4 and 7.5).
+
+SciPy's version has no place for one, and on LLP's cost a good one saves most of the iterations.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from llp._utils.types import Array
+
+__all__ = ["Point", "descend"]
+
+_MEMORY = 10
+_MAX_TRIES = 40
+
+
+@dataclass(frozen=True)
+class Point:
+    x: Array
+    value: float
+    gradient: Array
+
+
+def descend(
+    function: Callable[[Array], tuple[float, Array]], x: Array, precondition: Callable[[Array], Array]
+) -> Iterator[Point]:
+    """Yield the start and then ever lower points, until no step helps. The caller decides when to stop.
+
+    `precondition` multiplies a vector by a guess at the inverse Hessian. It may change between points.
+    """
+    point = Point(x, *function(x))
+    pairs: deque[tuple[Array, Array, float]] = deque(
+        maxlen=_MEMORY
+    )  # step, change in gradient, their product
+    yield point
+    while True:
+        if (lower := _line_search(function, point, _direction(point.gradient, pairs, precondition))) is None:
+            if not pairs:
+                return
+            pairs.clear()
+            continue
+        step, change = lower.x - point.x, lower.gradient - point.gradient
+        if (product := step @ change) > 0:
+            pairs.append((step, change, product))
+        yield (point := lower)
+
+
+def _direction(
+    gradient: Array, pairs: deque[tuple[Array, Array, float]], precondition: Callable[[Array], Array]
+) -> Array:
+    """The two-loop recursion: minus the gradient, times the preconditioner as corrected by recent steps."""
+    direction, factors = -gradient, []
+    for step, change, product in reversed(pairs):
+        factors.append(step @ direction / product)
+        direction -= factors[-1] * change
+    direction = precondition(direction)
+    if pairs:
+        _, change, product = pairs[-1]
+        direction *= product / (change @ precondition(change))
+    for step, change, product in pairs:
+        direction += (factors.pop() - change @ direction / product) * step
+    return direction
+
+
+def _line_search(
+    function: Callable[[Array], tuple[float, Array]], start: Point, direction: Array
+) -> Point | None:
+    """A point that is lower by enough, and flatter by enough (Wolfe's conditions); failing that, just lower."""
+    slope = start.gradient @ direction
+    length, too_short, too_long, best = 1.0, 0.0, np.inf, None
+    for _ in range(_MAX_TRIES if slope < 0 else 0):
+        x = start.x + length * direction
+        point = Point(x, *function(x))
+        if not point.value < start.value + 1e-4 * length * slope:
+            too_long, excess = length, point.value - start.value - length * slope
+            parabola = min(0.5, max(0.1, -length * slope / (2 * excess))) if excess > 0 else 0.1
+            length = (too_short + too_long) / 2 if too_short else parabola * length
+        elif point.gradient @ direction < 0.9 * slope:
+            too_short, best = length, point
+            length = min(4 * length, (too_short + too_long) / 2)
+        else:
+            return point
+    return best
