@@ -26,6 +26,7 @@ __all__ = [
     "LogLoss",
     "adaptive_eta",
     "class_scores",
+    "label_matrix",
     "objective",
     "softmax",
 ]
@@ -52,6 +53,11 @@ def softmax(scores: Array) -> tuple[Array, Array]:
     P = np.exp(np.maximum(shifted, -200))  # smaller numbers turn subnormal in products, which is very slow
     total = P.sum(axis=1, keepdims=True)
     return P / total, shifted - np.log(total)
+
+
+def label_matrix(y: Array) -> Array:
+    """Y for classes 0 to C - 1 and -1 for no label."""
+    return (y[:, None] == np.arange(y.max() + 1)).astype(float)
 
 
 def labeled_rows(Y: Array) -> Array:

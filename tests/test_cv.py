@@ -8,9 +8,8 @@ from llp.datasets import hide_labels
 from llp.estimators.cv.active import doubtful_and_diverse
 from llp.estimators.cv.averaging import accuracy_with_interval
 from llp.estimators.cv.cost import BalancedCost, expected_shares, label_shares, label_weights
-from llp.experiments.protocol import label_matrix
 from llp.graph import knn_graph
-from llp.objective import objective
+from llp.objective import label_matrix, objective
 
 pytestmark = pytest.mark.filterwarnings("ignore::llp.UnreachedRowsWarning")
 

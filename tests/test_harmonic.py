@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from llp._utils.linalg import dense
-from llp.experiments.protocol import label_matrix
 from llp.graph import gaussian_graph, linear_neighborhood_graph
 from llp.harmonic import harmonic_solution
+from llp.objective import label_matrix
 
 
 @pytest.mark.parametrize("build", [linear_neighborhood_graph, gaussian_graph])

@@ -7,9 +7,8 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from llp import KernelLogisticLabelPropagation, LogisticLabelPropagation
 from llp.datasets import hide_labels
-from llp.experiments.protocol import label_matrix
 from llp.graph import linear_neighborhood_graph
-from llp.objective import LLPCost, objective
+from llp.objective import LLPCost, label_matrix, objective
 
 
 @pytest.mark.parametrize("alpha", [0, 0.5])

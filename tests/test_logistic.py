@@ -10,10 +10,9 @@ from sklearn.exceptions import ConvergenceWarning
 
 from llp import LogisticLabelPropagation
 from llp._utils.sklearn import logistic_regression
-from llp.experiments.protocol import label_matrix
 from llp.graph import knn_graph, linear_neighborhood_graph
 from llp.harmonic import harmonic_solution
-from llp.objective import LLPCost, objective
+from llp.objective import LLPCost, label_matrix, objective
 
 
 @pytest.mark.parametrize("class_weight", [None, {0: 3, 1: 1, 2: 0.5}])

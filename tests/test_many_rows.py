@@ -10,12 +10,11 @@ from sklearn.exceptions import NotFittedError
 from llp import KernelLogisticLabelPropagation, LogisticLabelPropagation
 from llp.datasets import hide_labels
 from llp.estimators.cv.cost import BalancedCost
-from llp.experiments.protocol import label_matrix
 from llp.graph import knn_graph, linear_neighborhood_graph
 from llp.graph.approximate import approximate_neighbors
 from llp.graph.neighbors import first_copies, nearest_neighbors
 from llp.harmonic import harmonic_solution, rough_harmonic_solution
-from llp.objective import LLPCost, adaptive_eta, objective
+from llp.objective import LLPCost, adaptive_eta, label_matrix, objective
 from llp.solver.blocks import BlockedObjective
 
 

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime, minimize, rosen, rosen_der
 
-from llp.experiments.protocol import label_matrix
 from llp.graph import linear_neighborhood_graph
-from llp.objective import LLPCost, LogLoss, adaptive_eta, class_scores, objective, softmax
+from llp.objective import LLPCost, LogLoss, adaptive_eta, class_scores, label_matrix, objective, softmax
 from llp.solver import solve
 from llp.solver.curvature import doubtful_sample, log_loss_hessian
 from llp.solver.design import Design

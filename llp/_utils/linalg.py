@@ -47,6 +47,11 @@ def mean_squared_distance(X: Matrix) -> float:
     return float(2 * spread / max(n_rows - 1, 1))
 
 
+def unit_scale(Z: Array) -> float:
+    """The factor that gives Z a total variance of 1, so that one list of settings suits all data."""
+    return float(1 / np.sqrt(Z.var(axis=0).sum() or 1))
+
+
 @cache
 def _thread_controller() -> ThreadpoolController:
     return ThreadpoolController()
