@@ -19,7 +19,7 @@ MOVED = {
     "cv.candidates": "estimators.cv.candidates",
     "cv.cost": "estimators.cv.cost",
     "cv.estimator": "estimators.cv.estimator",
-    "cv.representations": "estimators.cv.representations",
+    "cv.representations": "estimators.cv.representations estimators._released",
     "design": "solver.design",
     "kernel": "estimators.kernel",
     "lbfgs": "solver.lbfgs",
