@@ -13,9 +13,8 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from llp._utils.files import cache_folder
+from llp._utils.download import download
 from llp._utils.types import Array
-from llp.exceptions import DataUnavailableError
 
 URL = "https://datasets.d2.mpi-inf.mpg.de/eth80/eth80-cropped256.tgz"
 SHA256 = "3552a8199bbf011bcc795364496430dbf936816f89b96ddb7a28af67cc6e6c95"
@@ -78,7 +77,9 @@ def load_eth80(source: str | Path | None = None) -> ImageFiles:
         raise ValueError(f"There are no ETH-80 images at {path}: it does not exist. {_HOW}")
     found, names = dict(_read(path)), eth80_index()["name"]
     if missing := [name for name in names if name not in found]:
-        examples = ", ".join(missing[:3]) + ", ..." * (len(missing) > 3)
+        examples = ", ".join(missing[:3])
+        if len(missing) > 3:
+            examples += ", ..."
         raise ValueError(
             f"{path} lacks {len(missing):,} of the {len(names):,} ETH-80 images ({examples}). {_HOW}"
         )
@@ -100,18 +101,4 @@ def _read(path: Path) -> Iterator[tuple[str, bytes]]:
 
 
 def _download() -> Path:
-    import pooch
-
-    archive = cache_folder() / "eth80-cropped256.tgz"
-    if archive.exists():  # pooch moves it there only after checking its hash
-        return archive
-    if os.environ.get("LLP_OFFLINE", "0") not in ("", "0"):
-        raise DataUnavailableError(f"The ETH-80 images are not here, and downloading is off. {_HOW}")
-    try:
-        downloader = pooch.HTTPDownloader(timeout=10, progressbar=True, chunk_size=1 << 20)
-        return Path(pooch.retrieve(URL, SHA256, archive.name, archive.parent, downloader=downloader))
-    except (OSError, ValueError) as error:
-        cause = (
-            "its SHA-256 was not the expected one" if isinstance(error, ValueError) else type(error).__name__
-        )
-        raise DataUnavailableError(f"Downloading the ETH-80 images failed ({cause}). {_HOW}") from error
+    return download(URL, SHA256, "eth80-cropped256.tgz", what="the ETH-80 images", advice=_HOW)
