@@ -32,9 +32,16 @@ benchmark: $(VENV)/installed  ## speed against the peers, GraphLearning's accura
 record: $(VENV)/installed  ## adopt build/results as the record; rebuild notebooks, figures and docs
 	$(BIN)/python -m llp.cli.record build $(ARGS)
 
-pins:  ## resolve requirements.txt afresh; needs uv
+pins:  ## resolve requirements.txt afresh, and check that every supported system has its wheels; needs uv
 	uv pip compile -q --universal --python-version 3.11 --all-extras --no-header --no-annotate \
 		pyproject.toml -o requirements.txt
+	@for system in x86_64-manylinux_2_28 aarch64-apple-darwin x86_64-apple-darwin x86_64-pc-windows-msvc; do \
+		for python in 3.11 3.12 3.13; do \
+			echo "Checking the wheels for $$system, Python $$python"; \
+			MACOSX_DEPLOYMENT_TARGET=13.0 uv pip compile -q --only-binary :all: \
+				--python-platform $$system --python-version $$python requirements.txt > /dev/null || exit 1; \
+		done; \
+	done
 
 $(VENV)/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "llp needs Python 3.11 or later: make PYTHON=python3.11")'

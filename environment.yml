@@ -8,15 +8,16 @@ dependencies:
   - numpy>=2.0
   - scipy>=1.15
   - scikit-learn>=1.6
-  - pandas>=2.2
+  - pandas>=2.2.2
   - matplotlib-base>=3.9
   - seaborn-base>=0.13
   - joblib>=1.4
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - papermill>=2.6
-  - ipykernel>=6.29
-  - nbconvert-core>=7.16
+  - ipykernel>=6.29.5
+  - jupyter_client>=8.6
+  - nbconvert-core>=7.16.4
   - nbformat>=5.10
   - ipywidgets>=8.1
   - jupyterlab>=4.2
@@ -24,10 +25,11 @@ dependencies:
   - pooch>=1.8
   - openpyxl>=3.1
   - beautifulsoup4>=4.12
-  - faiss-cpu>=1.9
-  - py-opencv>=4.8
+  - py-opencv>=4.10
   - pytest>=8
   - nbval>=0.11
   - pip
   - pip:
+      # FAISS comes with llp: pip does not recognise conda-forge's, and would install another over it.
+      - --prefer-binary
       - -e .
