@@ -11,7 +11,10 @@ from llp.objective import labeled_rows
 
 __all__ = ["harmonic_residual", "harmonic_solution", "normalize_class_mass", "rough_harmonic_solution"]
 
-_LEAK = 1e-13
+_LEAK = 1e-13  # keeps Eq. 5 invertible when edges are too weak to show in floating point
+_LOST = 1e-6  # a row whose sum falls further short of 1 was not reached; a smaller gap is the solver's error
+_MAX_STEPS = 5000  # of conjugate gradients, before the matrix is factorised instead
+_MAX_ROUGH_STEPS = 1000  # a start need not converge
 
 
 def harmonic_solution(S: Matrix, Y: Array, *, tol: float = 1e-10) -> Array:
@@ -27,7 +30,7 @@ def harmonic_solution(S: Matrix, Y: Array, *, tol: float = 1e-10) -> Array:
     if free.any():
         F[free] = np.maximum(_solve(laplacian(S, free), (S @ F)[free], tol), 0)
     lost = 1 - F.sum(axis=1, keepdims=True)
-    F += np.where(lost > 1e-6, lost, 0) * Y[labeled].mean(axis=0)
+    F += np.where(lost > _LOST, lost, 0) * Y[labeled].mean(axis=0)
     return F / F.sum(axis=1, keepdims=True)
 
 
@@ -39,7 +42,9 @@ def rough_harmonic_solution(S: Matrix, Y: Array, *, tol: float = 1e-3) -> Array:
     jacobi = sparse.diags_array(1 / np.where(A.diagonal() > 0, A.diagonal(), 1))
 
     def solve(c: int) -> Array:  # a row that no label reaches keeps its first guess
-        return cg(A, B[:, c], np.full(len(B), shares[c]), rtol=10 * tol, maxiter=1000, M=jacobi)[0]
+        return cg(A, B[:, c], np.full(len(B), shares[c]), rtol=10 * tol, maxiter=_MAX_ROUGH_STEPS, M=jacobi)[
+            0
+        ]
 
     F = Y.astype(float)
     F[~labeled] = np.column_stack(in_threads(solve, range(len(shares))))
@@ -70,11 +75,10 @@ def _solve(A: Matrix, B: Array, tol: float) -> Array:
     operator = LinearOperator(
         (B.size, B.size), lambda v: (scale * (A @ (scale * v.reshape(B.shape)))).ravel(), dtype=float
     )
-    solution, failed = cg(operator, (scale * B).ravel(), rtol=tol, maxiter=5000)
+    solution, failed = cg(operator, (scale * B).ravel(), rtol=tol, maxiter=_MAX_STEPS)
     F = scale * solution.reshape(B.shape)
     residual = np.abs((A @ F - B) / degree).max()
     if not failed and max(residual, np.abs(F.sum(axis=1) - 1).max()) < max(1e4 * tol, 1e-8):
         return F
-    # The leak keeps the matrix invertible when those edges are too weak to show in floating point.
     walk = sparse.diags_array(1 / degree.ravel()) @ sparse.csr_array(A) + _LEAK * sparse.eye_array(len(B))
     return splu(walk.tocsc(), permc_spec="MMD_AT_PLUS_A").solve(B / degree)

@@ -11,6 +11,7 @@ Eq. 8 fixes the last column of W at zero. Adding one vector to every column chan
 here all C columns are free. The model is the same, and no step of the fit depends on which class is last.
 """
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -31,6 +32,10 @@ __all__ = [
     "softmax",
 ]
 
+LOWEST_SCORE = (
+    -200
+)  # below a row's best; smaller probabilities turn subnormal in products, which is very slow
+
 
 class Cost(Protocol):
     """A cost of the (N, C) class scores."""
@@ -50,7 +55,7 @@ def class_scores(X: Matrix, W: Array) -> Array:
 def softmax(scores: Array) -> tuple[Array, Array]:
     """The probabilities of Eq. 8 and their logarithms, both without overflow."""
     shifted = scores - scores.max(axis=1, keepdims=True)
-    P = np.exp(np.maximum(shifted, -200))  # smaller numbers turn subnormal in products, which is very slow
+    P = np.exp(np.maximum(shifted, LOWEST_SCORE))
     total = P.sum(axis=1, keepdims=True)
     return P / total, shifted - np.log(total)
 
@@ -89,21 +94,18 @@ class LLPCost:
         self.curvature[labeled], self.curvature[~labeled] = eta, self.laplacian.diagonal() / 2
 
     def __call__(self, scores: Array) -> tuple[float, Array]:
-        P, log_P = softmax(scores)
+        return self.of_probabilities(*softmax(scores))
+
+    def of_probabilities(self, P: Array, log_P: Array) -> tuple[float, Array]:
         P_U = P[self.unlabeled]
         epsilon = symmetric_product(self.laplacian, P_U) - self.pull  # Eq. 10
         propagation = np.vdot(P_U, epsilon - self.pull) + self.constant
-        extra, extra_slope = self.on_totals(P_U.sum(axis=0))
         likelihood = -np.vdot(self.eta * self.Y, log_P[self.labeled])
 
-        slope = np.empty_like(scores)  # Eq. 9, before the product with x
-        slope[self.unlabeled] = _through_softmax(P_U, 2 * epsilon + extra_slope)
+        slope = np.empty_like(P)  # Eq. 9, before the product with x
+        slope[self.unlabeled] = _through_softmax(P_U, 2 * epsilon)
         slope[self.labeled] = self.eta * (P[self.labeled] - self.Y)
-        return float(propagation + likelihood + extra), slope
-
-    def on_totals(self, totals: Array) -> tuple[float, Array | float]:
-        """A term in each class's total probability over the unlabeled rows, and its slope. Eq. 6 has none."""
-        return 0.0, 0.0
+        return float(propagation + likelihood), slope
 
 
 class LogLoss:
@@ -131,6 +133,23 @@ class AlternativeCost:
         epsilon = symmetric_product(self.laplacian, P)
         likelihood, slope = self.log_loss(scores)
         return float(np.vdot(P, epsilon)) + likelihood, slope + _through_softmax(P, 2 * epsilon)
+
+
+class ExtendedCost:
+    """Eq. 6 plus a further term. `term` takes P_U, and returns its value and its derivative by each entry."""
+
+    def __init__(self, equation_6: LLPCost, term: Callable[[Array], tuple[float, Array]]) -> None:
+        self.equation_6, self.term = equation_6, term
+        self.weight, self.curvature = equation_6.weight, equation_6.curvature
+
+    def __call__(self, scores: Array) -> tuple[float, Array]:
+        P, log_P = softmax(scores)
+        value, slope = self.equation_6.of_probabilities(P, log_P)
+        unlabeled = self.equation_6.unlabeled
+        P_U = P[unlabeled]
+        extra, extra_slope = self.term(P_U)
+        slope[unlabeled] += _through_softmax(P_U, extra_slope)
+        return value + extra, slope
 
 
 def _through_softmax(P: Array, slope: Array) -> Array:

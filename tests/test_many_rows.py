@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_blobs
 from sklearn.exceptions import NotFittedError
+from threadpoolctl import threadpool_limits
 
 from llp import KernelLogisticLabelPropagation, LogisticLabelPropagation
 from llp.datasets import hide_labels
@@ -15,7 +16,9 @@ from llp.graph.approximate import approximate_neighbors
 from llp.graph.neighbors import first_copies, nearest_neighbors
 from llp.harmonic import harmonic_solution, rough_harmonic_solution
 from llp.objective import LLPCost, adaptive_eta, label_matrix, objective
+from llp.solver import solve
 from llp.solver.blocks import BlockedObjective
+from llp.solver.design import Design
 
 
 @pytest.fixture(scope="module")
@@ -33,8 +36,19 @@ def test_the_blocked_objective_is_the_plain_one(many, balanced):
     X, y, _, S = many
     Y, W = label_matrix(y), np.random.RandomState(0).normal(size=(7, 4))
     cost = BalancedCost(S, Y, np.arange(1, 5) / 10) if balanced else LLPCost(S, Y, adaptive_eta(S, y >= 0))
-    for blocked, plain in zip(BlockedObjective(X, cost)(W, 0.3), objective(W, X, cost, 0.3), strict=True):
+    for blocked, plain in zip(BlockedObjective(X, cost, 0.3)(W), objective(W, X, cost, 0.3), strict=True):
         np.testing.assert_allclose(blocked, plain, rtol=1e-9)
+
+
+@pytest.mark.parametrize("balanced", [False, True])
+@pytest.mark.parametrize(("n_rows", "unused"), [(21_000, "objective"), (2000, "BlockedObjective")])
+def test_the_solver_takes_blocks_for_many_rows_only(many, monkeypatch, n_rows, unused, balanced):
+    X, y, S = many[0][:n_rows], many[1][:n_rows], many[3][:n_rows, :n_rows]
+    Y = label_matrix(y)
+    cost = BalancedCost(S, Y, np.arange(1, 5) / 10) if balanced else LLPCost(S, Y, adaptive_eta(S, y >= 0))
+    monkeypatch.delattr(f"llp.solver.{unused}")
+    before, after = solve(Design(X), cost, np.zeros((7, 4)), max_iter=1).history
+    assert after < before
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1e-30, 0), (1e50, 0), (1, 1e9)])
@@ -67,7 +81,8 @@ def test_the_rough_harmonic_solution_is_near_the_exact_one(many):
 
 def test_the_approximate_fit_predicts_as_the_exact_graphs_does_on_any_number_of_threads(many, monkeypatch):
     X, y, _, S = many
-    model = LogisticLabelPropagation().fit(X, y)
+    with threadpool_limits(2):
+        model = LogisticLabelPropagation().fit(X, y)
     assert model.score(X, LogisticLabelPropagation().fit(X, y, graph=S).predict(X)) > 0.995
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     np.testing.assert_allclose(LogisticLabelPropagation().fit(X, y).coef_, model.coef_, rtol=1e-6)

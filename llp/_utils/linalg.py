@@ -9,6 +9,9 @@ from threadpoolctl import ThreadpoolController
 
 from llp._utils.types import Array, Matrix
 
+BATCH_ROWS = 2000  # handled at a time, wherever each row is widened to hundreds or thousands of numbers
+ROUNDING = 1e-13  # a feature that varies by less than this share of its mean is constant but for rounding
+
 
 def dense(M: Matrix) -> Array:
     return M if isinstance(M, np.ndarray) else M.toarray()

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import chain, pairwise
 from typing import TypeVar
 
 import joblib
@@ -20,13 +21,14 @@ def in_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> lis
     """`map`, on every core. joblib's polling would cost more than one block takes."""
     if (n_threads := min(_allowed_threads(), len(items))) < 2:
         return [function(item) for item in items]
-    shares = [
-        items[len(items) * i // n_threads : len(items) * (i + 1) // n_threads] for i in range(n_threads)
-    ]
+    edges = [len(items) * i // n_threads for i in range(n_threads + 1)]
+    shares = [items[start:stop] for start, stop in pairwise(edges)]
+
+    def work(share: Sequence[Item]) -> list[Result]:
+        return [function(item) for item in share]
+
     with one_blas_thread(), ThreadPoolExecutor(n_threads) as pool:
-        return [
-            result for share in pool.map(lambda share: list(map(function, share)), shares) for result in share
-        ]
+        return list(chain.from_iterable(pool.map(work, shares)))
 
 
 _n_cores = cache(joblib.cpu_count)

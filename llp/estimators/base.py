@@ -27,6 +27,7 @@ _GRAPHS: dict[str, Callable[[Matrix, int], Matrix]] = {
     "gaussian": gaussian_graph,
 }
 _LARGEST_FEATURE = 1e100  # squared distances and their sums must stay finite
+_MIN_SUSPICIOUS = 10  # unlabeled rows; fewer may well all be of one class
 
 
 class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
@@ -36,6 +37,7 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
     classes_: Array
     verbose = False
     _is_fitted = False
+    _conditional_attributes: tuple[str, ...] = ()  # those that only some fits set, so a refit must remove
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Accuracy on the labeled rows. Unlabeled rows are skipped."""
@@ -60,11 +62,15 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def _training_data(self, X: ArrayLike, y: ArrayLike) -> tuple[Matrix, Array]:
-        """Checked features and the label matrix Y. Sets `classes_`."""
+        """Checked features and the label matrix Y. Forgets any earlier fit, and sets `classes_`."""
+        self._is_fitted = False
+        for name in self._conditional_attributes:
+            if hasattr(self, name):
+                delattr(self, name)
         rows = self._rows(X, reset=True)
         classes, Y = encode_labels(y, self.unlabeled)
         check_consistent_length(rows, Y)
-        self.classes_, self._is_fitted = classes, False
+        self.classes_ = classes
         return rows, Y
 
     def _rows(self, X: ArrayLike, *, reset: bool = False) -> Matrix:
@@ -106,7 +112,7 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         self.transduction_ = self.classes_[np.where(labeled, Y.argmax(axis=1), predicted)]
         self._is_fitted = True
         guessed = self.transduction_[~labeled]
-        if len(guessed) >= 10 and (guessed == guessed[0]).all():
+        if len(guessed) >= _MIN_SUSPICIOUS and (guessed == guessed[0]).all():
             warnings.warn(
                 f"All {len(guessed)} unlabeled rows were given one class ({guessed.tolist()[0]!r}). "
                 f"If that is unlikely, label more rows of the other classes{remedy}.",

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from llp._utils.types import Array, Matrix
 from llp.estimators.kernel_map import KernelMap
 from llp.estimators.logistic import _BaseLLP
+from llp.objective import LLPCost
 from llp.solver.design import Design
 
 __all__ = ["KernelLogisticLabelPropagation"]
@@ -85,10 +86,14 @@ class KernelLogisticLabelPropagation(_BaseLLP):
                 "init cannot be an array for the kernel model; use 'propagation', 'random' or 'zeros'."
             )
         rows, Y = self._training_data(X, y)
-        self._map = KernelMap(rows, self.kernel, self.gamma, self.n_components, self.random_state)
-        S = self._graph(rows, Y, graph)
-        features, root = self._map.features(rows)
-        W = self._fit_weights(Design(features, uncorrelated=True), Y, S)
+        self._map = KernelMap.on_random_rows(
+            rows, self.kernel, self.gamma, self.n_components, self.random_state
+        )
+        S, self.eta_ = self._balance(self._graph(rows, Y, graph), Y)
+        root = self._map.root()
+        features = self._map.expand(rows, root)
+        design, cost = Design(features, uncorrelated=True), LLPCost(S, Y, self.eta_)  # Eq. 6
+        W = self._minimize(design, cost, self._start(design, cost, S, Y), self.alpha)
         self.X_fit_, self.gamma_ = self._map.landmarks, self._map.gamma
         self.dual_coef_, self.intercept_ = (root @ W[:-1]).T, W[-1]
         self._transduce(Y, (features @ W[:-1] + W[-1]).argmax(axis=1), ' or pass class_weight="balanced"')

@@ -67,14 +67,14 @@ class _SoftmaxClassifier(SemiSupervisedClassifier):
                 f"The solver stopped after {self.n_iter_} iterations without converging. "
                 "Raise max_iter or tol, or add a ridge with alpha.",
                 ConvergenceWarning,
-                stacklevel=4,
+                stacklevel=3,
             )
         W = design.to_given(solution.W)
         return W - W[:, -1:]
 
 
 class _BaseLLP(_SoftmaxClassifier):
-    """Eq. 6 with its balance and its start, on any features."""
+    """The balance and the start of Eq. 6, on any features."""
 
     eta: float | str
     init: Any
@@ -91,43 +91,34 @@ class _BaseLLP(_SoftmaxClassifier):
         if not isinstance(self.init, np.ndarray):
             check_option(self.init, "init, unless an array,", ["propagation", "random", "zeros"])
 
-    def _fit_weights(self, design: Design, Y: Array, S: Matrix) -> Array:
+    def _balance(self, S: Matrix, Y: Array) -> tuple[Matrix, Array]:
+        """The graph and eta. A class's weight scales both terms in which its labeled rows stand."""
         labeled = labeled_rows(Y)
-        self.eta_ = (
-            adaptive_eta(S, labeled) if self.eta == "auto" else np.full(labeled.sum(), float(self.eta))
-        )
-        if labeled.all() and not self.eta_.any():
+        eta = adaptive_eta(S, labeled) if self.eta == "auto" else np.full(labeled.sum(), float(self.eta))
+        if labeled.all() and not eta.any():
             raise ValueError("With eta=0 only unlabeled rows enter the cost, and y has none.")
-        if self.class_weight is not None:
-            S = self._weigh_classes(S, Y)
-        cost = LLPCost(S, Y, self.eta_)
-        with one_blas_thread(), stage("Finding the start", self.verbose):
-            start = self._start(design, S, Y, equivalent_ridge(cost, self.alpha))
-        return self._minimize(design, cost, start, self.alpha)
-
-    def _weigh_classes(self, S: Matrix, Y: Array) -> Matrix:
-        """Scale both terms in which a labeled row stands, its eta and its edges, by its class's weight."""
-        labeled = labeled_rows(Y)
+        if self.class_weight is None:
+            return S, eta
         labels = self.classes_[Y[labeled].argmax(axis=1)]
         per_class = compute_class_weight(self.class_weight, classes=self.classes_, y=labels)
         for weight in per_class:
             check_number(weight, "Each class_weight", above=True)
         per_row = np.where(labeled, Y @ per_class, 1)
-        self.eta_ = self.eta_ * per_row[labeled]
-        return sparse.diags_array(per_row) @ S @ sparse.diags_array(per_row)
+        return sparse.diags_array(per_row) @ S @ sparse.diags_array(per_row), eta * per_row[labeled]
 
-    def _start(self, design: Design, S: Matrix, Y: Array, ridge: float) -> Array:
+    def _start(self, design: Design, cost: Cost, S: Matrix, Y: Array) -> Array:
         shape = (design.X.shape[1] + 1, Y.shape[1])
-        if isinstance(self.init, np.ndarray):
-            if self.init.shape != shape or not np.isfinite(self.init).all():
-                raise ValueError(f"init must be finite, with shape {shape}; got shape {self.init.shape}.")
-            return design.from_given(self.init)
-        if self.init == "random":
-            return random_start(design, Y.shape[1], random_generator(self.random_state))
-        if self.init == "zeros" or labeled_rows(Y).all():  # with nothing to propagate, the cost is convex
-            return np.zeros(shape)
-        propagate = rough_harmonic_solution if len(Y) > LARGE else harmonic_solution
-        return propagation_start(design, propagate(S, Y), ridge)
+        with one_blas_thread(), stage("Finding the start", self.verbose):
+            if isinstance(self.init, np.ndarray):
+                if self.init.shape != shape or not np.isfinite(self.init).all():
+                    raise ValueError(f"init must be finite, with shape {shape}; got shape {self.init.shape}.")
+                return design.from_given(self.init)
+            if self.init == "random":
+                return random_start(design, Y.shape[1], random_generator(self.random_state))
+            if self.init == "zeros" or labeled_rows(Y).all():  # with nothing to propagate, the cost is convex
+                return np.zeros(shape)
+            propagate = rough_harmonic_solution if len(Y) > LARGE else harmonic_solution
+            return propagation_start(design, propagate(S, Y), equivalent_ridge(cost, self.alpha))
 
 
 class LogisticLabelPropagation(_BaseLLP):
@@ -214,7 +205,9 @@ class LogisticLabelPropagation(_BaseLLP):
         """Fit to labeled and unlabeled rows. `graph` is a ready N x N similarity, dense or sparse."""
         self._check_parameters()
         rows, Y = self._training_data(X, y)
-        W = self._fit_weights(Design(rows), Y, self._graph(rows, Y, graph))
+        S, self.eta_ = self._balance(self._graph(rows, Y, graph), Y)
+        design, cost = Design(rows), LLPCost(S, Y, self.eta_)  # Eq. 6
+        W = self._minimize(design, cost, self._start(design, cost, S, Y), self.alpha)
         self.coef_, self.intercept_ = W[:-1].T, W[-1]
         self._transduce(Y, self._scores(rows).argmax(axis=1), ' or pass class_weight="balanced"')
         return self

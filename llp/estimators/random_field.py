@@ -15,6 +15,8 @@ from llp.solver.design import Design
 
 __all__ = ["LogisticGRF"]
 
+_FLATTEST = 1e-14  # times the largest penalty: a direction with none would get an infinite scale
+
 
 class LogisticGRF(_SoftmaxClassifier):
     """The MAP estimate of a logistic model under the prior exp(-smoothness * theta'X'LX theta).
@@ -43,6 +45,8 @@ class LogisticGRF(_SoftmaxClassifier):
         The log loss plus both penalties.
     classes_, intercept_, transduction_, history_, n_iter_
     """
+
+    _conditional_attributes = ("coef_", "X_fit_", "dual_coef_", "gamma_")
 
     def __init__(
         self,
@@ -77,33 +81,33 @@ class LogisticGRF(_SoftmaxClassifier):
         check_kernel_parameters(self.kernel, self.gamma, self.n_components, self.random_state)
         check_number(self.smoothness, "smoothness")
         rows, Y = self._training_data(X, y)
-        if self.kernel == "linear":
-            self._map = None
-            W = self._fit_weights(rows, Y, self._graph(rows, Y, graph))
-            self.coef_ = W[:-1].T
-        else:
-            self._map = KernelMap(rows, self.kernel, self.gamma, self.n_components, self.random_state)
-            S = self._graph(rows, Y, graph)
-            features, root = self._map.features(rows)
-            W = self._fit_weights(features, Y, S)
-            self.X_fit_, self.gamma_, self.dual_coef_ = (
-                self._map.landmarks,
-                self._map.gamma,
-                (root @ W[:-1]).T,
+        self._map = None
+        if self.kernel != "linear":
+            self._map = KernelMap.on_random_rows(
+                rows, self.kernel, self.gamma, self.n_components, self.random_state
             )
-        self.intercept_ = W[-1]
-        self._transduce(Y, self._scores(rows).argmax(axis=1), " or lower smoothness")
-        return self
+        S, features = self._graph(rows, Y, graph), rows
+        if self._map is not None:
+            root = self._map.root()
+            features = self._map.expand(rows, root)
 
-    def _fit_weights(self, features: Matrix, Y: Array, S: Matrix) -> Array:
-        """Rescale the features so that both penalties together are a ridge of 1; then only labels matter."""
+        # Rescale the features so that both penalties together are a ridge of 1. Then only labels matter.
         basis, labeled = GraphBasis(features, S), labeled_rows(Y)
         precision = self.alpha + 4 * self.smoothness * basis.roughness
         ridge = float(precision.any())
-        scale = 1 / np.sqrt(np.maximum(precision, 1e-14 * precision.max()) if ridge else precision + 1)
+        scale = 1 / np.sqrt(np.maximum(precision, _FLATTEST * precision.max()) if ridge else precision + 1)
         design = Design(basis.coordinates[labeled] * scale)
         W = self._minimize(design, LogLoss(Y[labeled]), np.zeros((len(scale) + 1, Y.shape[1])), ridge)
-        return basis.to_features(np.vstack([scale[:, None] * W[:-1], W[-1]]))
+        W = basis.to_features(np.vstack([scale[:, None] * W[:-1], W[-1]]))
+
+        if self._map is None:
+            self.coef_ = W[:-1].T
+        else:
+            self.X_fit_, self.gamma_ = self._map.landmarks, self._map.gamma
+            self.dual_coef_ = (root @ W[:-1]).T
+        self.intercept_ = W[-1]
+        self._transduce(Y, self._scores(rows).argmax(axis=1), " or lower smoothness")
+        return self
 
     def _scores(self, X: Matrix) -> Array:
         if self._map is None:

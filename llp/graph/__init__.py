@@ -30,7 +30,9 @@ __all__ = [
     "unreached_rows",
 ]
 
-MAX_DENSE_ROWS = 20_000
+MAX_DENSE_ROWS = 20_000  # an N x N array then takes 3.2 GB
+_FEW_FEATURES = 4  # up to here an exact search by a tree is fast on any number of rows
+_ASYMMETRY = 1e-6  # times the largest entry: what single precision may leave in a symmetric graph
 
 
 def linear_neighborhood_graph(
@@ -103,7 +105,7 @@ def check_graph(graph: ArrayLike, n_rows: int) -> Matrix:
     if S.min() < 0:
         raise ValueError(f"graph has a negative entry ({S.min():g}); similarities must be 0 or more.")
     if sparse.issparse(S) or not issymmetric(S):
-        if (gap := abs(S - S.T).max()) > 1e-6 * S.max():
+        if (gap := abs(S - S.T).max()) > _ASYMMETRY * S.max():
             raise ValueError(f"graph is not symmetric (s_ij and s_ji differ by {gap:g}); pass (S + S.T) / 2.")
         S = (S + S.T) / 2
     if sparse.issparse(S):
@@ -128,9 +130,7 @@ def _check_rows(X: ArrayLike, n_neighbors: int) -> tuple[Matrix, int]:
 
 
 def _neighbors(X: Matrix, k: int, exact: bool) -> Array:
-    if (
-        exact or sparse.issparse(X) or X.shape[0] <= LARGE or X.shape[1] <= 4
-    ):  # a tree is fast in few dimensions
+    if exact or sparse.issparse(X) or X.shape[0] <= LARGE or X.shape[1] <= _FEW_FEATURES:
         return nearest_neighbors(X, k)[0]
     return approximate_neighbors(X, k)
 

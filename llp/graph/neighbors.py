@@ -8,7 +8,9 @@ from sklearn.utils import gen_batches
 from llp._utils.linalg import centered_if_dense
 from llp._utils.types import Array, Matrix
 
-_BATCH_ENTRIES = 2_000_000
+_BATCH_ENTRIES = 2_000_000  # 16 MB of differences at a time
+_MAX_TREE_FEATURES = 8  # in more dimensions a tree is slower than comparing all pairs
+_N_SPARE = 3  # candidates beyond the k-th, so that most ties are settled by the first search
 _TIE_BITS = 30  # squared distances that agree in this many binary digits are a tie
 
 
@@ -42,9 +44,9 @@ def _search(X: Matrix, queries: Matrix, k: int) -> tuple[Array, Array]:
     pool = first_copies(X, k)
     centered, offset = centered_if_dense(X[pool])
     shifted = queries - offset if offset.any() else queries
-    finder = NearestNeighbors(algorithm="auto" if X.shape[1] <= 8 else "brute").fit(centered)
+    finder = NearestNeighbors(algorithm="auto" if X.shape[1] <= _MAX_TREE_FEATURES else "brute").fit(centered)
     index, distance = np.empty((queries.shape[0], k), dtype=np.intp), np.empty((queries.shape[0], k))
-    pending, n_candidates = np.arange(queries.shape[0]), k + 3
+    pending, n_candidates = np.arange(queries.shape[0]), k + _N_SPARE
     while pending.size:
         n_candidates = min(n_candidates, pool.size)
         unsettled = []

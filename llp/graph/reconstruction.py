@@ -10,8 +10,9 @@ from llp._utils.threads import in_threads
 from llp._utils.types import Array, Matrix
 from llp.graph.neighbors import rows_per_batch
 
-_RIDGE = 1e-3  # times the trace
-_MAX_EXCHANGES = 10
+_RIDGE = 1e-3  # times the trace; with more neighbours than features the weights would not be unique
+_MAX_EXCHANGES = 10  # rounds; exchanging can cycle, so the few rows left go to a slower, sure method
+_GRAM_ENTRIES = 200_000  # in a batch, so that its 1.6 MB stay in the processor's cache
 
 
 def reconstruction_weights(X: Matrix, neighbors: Array) -> Array:
@@ -27,7 +28,7 @@ def reconstruction_weights(X: Matrix, neighbors: Array) -> Array:
         trace = np.trace(G, axis1=1, axis2=2)[:, None, None]
         return _nonnegative_solutions(G / np.where(trace > 0, trace, 1) + _RIDGE * np.eye(k))
 
-    size = min(rows_per_batch(X, k), 1 + 200_000 // k**2)
+    size = min(rows_per_batch(X, k), 1 + _GRAM_ENTRIES // k**2)
     weights = np.vstack(in_threads(solve, list(gen_batches(n_rows, size))))
     return weights / weights.sum(axis=1, keepdims=True)
 

@@ -9,6 +9,8 @@ from llp.graph import check_dense_size, laplacian
 
 __all__ = ["GraphBasis"]
 
+_JITTER = 1e-11  # times the trace; centred or repeated rows make XX' singular, and Cholesky would fail
+
 
 class GraphBasis:
     """An orthonormal basis for the weights in which X'LX is diagonal.
@@ -29,7 +31,7 @@ class GraphBasis:
             self.coordinates = dense(X)
         else:  # XX' = RR', so the rows of R have the inner products of the rows of X
             gram = dense(X @ X.T)
-            gram[np.diag_indices_from(gram)] += 1e-11 * (gram.trace() or 1)
+            gram[np.diag_indices_from(gram)] += _JITTER * (gram.trace() or 1)
             self.coordinates = self._root = linalg.cholesky(gram, lower=True)
         self.roughness, self._rotation = np.zeros(min(X.shape)), None
         if S is not None:

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeGuard
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import lapack
 
 from llp._utils.linalg import dense, one_blas_thread
-from llp._utils.types import Array
-from llp.objective import Cost, class_scores, softmax
-from llp.solver.blocks import fast_objective
+from llp._utils.threads import LARGE
+from llp._utils.types import Array, Matrix
+from llp.objective import Cost, ExtendedCost, LLPCost, class_scores, objective, softmax
+from llp.solver.blocks import BlockedObjective
 from llp.solver.curvature import doubtful_sample, log_loss_hessian
 from llp.solver.design import Design
 from llp.solver.lbfgs import Point, descend
@@ -17,10 +21,18 @@ from llp.solver.lbfgs import Point, descend
 __all__ = ["Solution", "solve"]
 
 _CURVATURE = 0.05  # a typical second derivative of one term of the cost
-_MAX_HESSIAN = 1200  # unknowns
-_ROWS_PER_UNKNOWN = 20
+_MAX_HESSIAN = 1200  # unknowns; the time to factorise it grows as their cube
+_ROWS_PER_UNKNOWN = 20  # in the sample for a Hessian: a preconditioner need only be roughly right
 _MAX_INSPECTED = 150_000  # rows, from which the Hessian's are sampled
 _DAMPING = 0.03  # times the gradient's length: far from a minimum, the Hessian is trusted less
+_MIN_PERIOD = 10  # iterations between Hessians, so that L-BFGS has time to correct each
+
+# Rough timings, which ration the Hessians. A clock would make the result depend on the machine.
+_GRADIENT_CALL_NS = 80_000  # Python's own share of a gradient
+_SCORE_NS = 25  # for each row and class: the softmax and the graph
+_GRADIENT_PRODUCTS_PER_NS = 10  # thin matrices wait for memory
+_HESSIAN_PRODUCTS_PER_NS = 50  # square ones do not
+_HESSIAN_SETUP_ROWS = 500  # arranging a Hessian's entries costs as much as this many more rows
 
 
 @dataclass(frozen=True)
@@ -52,56 +64,73 @@ def solve(
     exceeds `tol`, or when an iteration gains less than `tol / 100`. Without a ridge the minimum can lie
     at infinity, and this rule then decides how large the weights grow. `callback` gets each objective.
     """
+    evaluate: Callable[[Array], tuple[float, Array]]
+    if _needs_blocks(cost, design.X):
+        evaluate = BlockedObjective(design.X, cost, alpha)
+    else:
+        evaluate = partial(objective, X=design.X, cost=cost, alpha=alpha)
+
+    def at_step(step: Array) -> tuple[float, Array]:
+        value, gradient = evaluate(space.weights(step))
+        return value / space.weight, space.whiten(gradient) / space.weight
+
     history: list[float] = []
     with one_blas_thread():
-        problem = _Whitened(design, cost, start, alpha)
-        for n_iter, point in enumerate(
-            descend(problem, np.zeros(problem.shape).ravel(), problem.precondition)
-        ):
+        space = _Whitened(design, cost, start, alpha)
+        for n_iter, point in enumerate(descend(at_step, np.zeros(space.shape).ravel(), space.precondition)):
             history.append(point.value)
             if callback:
-                callback(point.value * problem.weight)
+                callback(point.value * space.weight)
             steepest = np.abs(point.gradient).max()
             converged = steepest <= tol or (
                 n_iter > 0 and history[-2] - point.value <= tol / 100 * max(point.value, 1)
             )
             if converged or n_iter == max_iter:
                 break
-            problem.update_preconditioner(point, n_iter)
+            space.update_preconditioner(point, n_iter)
         else:  # no step is lower: the limit of floating point, if the slope is small
             converged = steepest < np.sqrt(tol)
-    return Solution(problem.weights(point.x), problem.weight * np.array(history), bool(converged))
+    return Solution(space.weights(point.x), space.weight * np.array(history), bool(converged))
+
+
+def _needs_blocks(cost: Cost, X: Matrix) -> TypeGuard[LLPCost | ExtendedCost]:
+    """Whether this is Eq. 6 on many dense rows with a sparse graph, the one case in which blocks pay."""
+    if isinstance(cost, ExtendedCost):
+        cost = cost.equation_6
+    is_large = isinstance(X, np.ndarray) and len(X) > LARGE
+    return is_large and isinstance(cost, LLPCost) and sparse.issparse(cost.laplacian)
 
 
 class _Whitened:
-    """The objective as the solver sees it: a function of a flat step from the start, on whitened features."""
+    """The solver's coordinates, a flat step from the start on whitened features, and its preconditioner."""
 
     def __init__(self, design: Design, cost: Cost, start: Array, alpha: float) -> None:
         self.design, self.cost, self.start, self.alpha = design, cost, start, alpha
-        self.objective, self.weight = fast_objective(design.X, cost), cost.weight or 1.0
+        self.weight = cost.weight or 1.0
         ridge = equivalent_ridge(cost, alpha)
         self.T = None if design.is_wide else design.whitening(ridge)
         self.scale = design.scaling(ridge)
         self.shape = (start.shape[0] if self.T is None else self.T.shape[1] + 1, start.shape[1])
         self.cholesky: Array | None = None
 
-        # Spend about as long on Hessians as on gradients. The constants are rough nanoseconds.
+        # Spend about as long on Hessians as on gradients.
         n_rows, size = design.X.shape[0], self.shape[0] * self.shape[1]
         self.n_sampled = _ROWS_PER_UNKNOWN * size
-        hessian = size**2 * (min(n_rows, self.n_sampled) + size + 500) / 50
-        gradient = 80_000 + n_rows * (25 * self.shape[1] + size / 10)
-        self.period = max(10, int(hessian / gradient))
+        products = size**2 * (min(n_rows, self.n_sampled) + size + _HESSIAN_SETUP_ROWS)
+        hessian_ns = products / _HESSIAN_PRODUCTS_PER_NS
+        row_ns = _SCORE_NS * self.shape[1] + size / _GRADIENT_PRODUCTS_PER_NS
+        self.period = max(_MIN_PERIOD, int(hessian_ns / (_GRADIENT_CALL_NS + n_rows * row_ns)))
 
     def weights(self, step: Array) -> Array:
         V = step.reshape(self.shape)
         slopes = self.scale * V[:-1] if self.T is None else self.T @ V[:-1]
         return self.start + np.vstack([slopes, V[-1] - self.design.mean @ slopes])
 
-    def __call__(self, step: Array) -> tuple[float, Array]:
-        value, gradient = self.objective(self.weights(step), self.alpha)
+    def whiten(self, gradient: Array) -> Array:
+        """A gradient with respect to the weights as one with respect to the step."""
         slopes = gradient[:-1] - np.outer(self.design.mean, gradient[-1])
         slopes = self.scale * slopes if self.T is None else self.T.T @ slopes
-        return value / self.weight, np.vstack([slopes, gradient[-1]]).ravel() / self.weight
+        return np.vstack([slopes, gradient[-1]]).ravel()
 
     def precondition(self, vector: Array) -> Array:
         return vector / _CURVATURE if self.cholesky is None else lapack.dpotrs(self.cholesky, vector)[0]
@@ -109,12 +138,8 @@ class _Whitened:
     def update_preconditioner(self, point: Point, n_iter: int) -> None:
         """Every `period` iterations. Where that is long, not at the start: an easy fit may never need it."""
         size = point.x.size
-        if (
-            self.T is None
-            or size > _MAX_HESSIAN
-            or n_iter % self.period
-            or (n_iter == 0 and self.period > 10)
-        ):
+        is_due = n_iter % self.period == 0 and (n_iter > 0 or self.period == _MIN_PERIOD)
+        if self.T is None or size > _MAX_HESSIAN or not is_due:
             return
         stride = 1 + self.design.X.shape[0] // _MAX_INSPECTED
         X = self.design.X[::stride]

@@ -7,14 +7,16 @@ from scipy import linalg
 from scipy.sparse.linalg import LinearOperator, lsqr
 from sklearn.utils import gen_batches
 
-from llp._utils.linalg import centered_if_dense, dense
+from llp._utils.linalg import ROUNDING, centered_if_dense, dense
 from llp._utils.types import Array, Matrix
 
 __all__ = ["Design"]
 
 _MAX_WHITENED = 1000  # features; above this a d x d decomposition costs more than it saves
-_MAX_GRAM = 6000  # rows
-_RANK_TOLERANCE = 1e-10
+_MAX_GRAM = 6000  # rows; their N x N inner products then take 290 MB
+_MAX_LSQR_STEPS = 500  # the result is only a start
+_DENSE_ROWS = 10_000  # made dense at a time: 80 MB at the most features
+_RANK_TOLERANCE = 1e-10  # a direction with a smaller share of the variance holds mostly rounding
 
 
 class Design:
@@ -51,11 +53,11 @@ class Design:
         """The correlation matrix and 1 / standard deviation, both zero for constant features."""
         n_rows, n_features = self.X.shape
         covariance = np.zeros((n_features, n_features))
-        for batch in gen_batches(n_rows, 10_000):
+        for batch in gen_batches(n_rows, _DENSE_ROWS):
             block = dense(self.X[batch]) - self.mean
             covariance += block.T @ block / n_rows
         deviation = np.sqrt(np.diag(covariance))
-        varies = deviation > 1e-13 * np.abs(self.mean + self.offset)
+        varies = deviation > ROUNDING * np.abs(self.mean + self.offset)
         inverse = np.divide(1, deviation, out=np.zeros(n_features), where=varies)
         return covariance * np.outer(inverse, inverse), inverse
 
@@ -96,7 +98,9 @@ class Design:
                 self.X.shape, lambda w: self.X @ w - self.mean @ w, lambda r: self.X.T @ (r - r.mean())
             )
             damping = np.sqrt(n_rows * ridge)
-            slopes = np.column_stack([lsqr(operator, t, damping, iter_lim=500)[0] for t in centered.T])
+            slopes = np.column_stack(
+                [lsqr(operator, t, damping, iter_lim=_MAX_LSQR_STEPS)[0] for t in centered.T]
+            )
         return np.vstack([slopes, level - self.mean @ slopes])
 
     @cached_property

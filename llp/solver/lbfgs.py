@@ -13,8 +13,9 @@ from llp._utils.types import Array
 
 __all__ = ["Point", "descend"]
 
-_MEMORY = 10
-_MAX_TRIES = 40
+_MEMORY = 10  # recent steps, as in SciPy
+_MAX_TRIES = 40  # lengths in one line search; each failure at least halves the range left
+_LOWER_BY, _FLATTER_BY = 1e-4, 0.9  # c1 and c2 of Wolfe's conditions, at the book's values
 
 
 @dataclass(frozen=True)
@@ -32,12 +33,12 @@ def descend(
     `precondition` multiplies a vector by a guess at the inverse Hessian. It may change between points.
     """
     point = Point(x, *function(x))
-    pairs: deque[tuple[Array, Array, float]] = deque(
-        maxlen=_MEMORY
-    )  # step, change in gradient, their product
+    # Each is a step, its change in the gradient, and their product.
+    pairs: deque[tuple[Array, Array, float]] = deque(maxlen=_MEMORY)
     yield point
     while True:
-        if (lower := _line_search(function, point, _direction(point.gradient, pairs, precondition))) is None:
+        lower = _line_search(function, point, _direction(point.gradient, pairs, precondition))
+        if lower is None:
             if not pairs:
                 return
             pairs.clear()
@@ -45,7 +46,8 @@ def descend(
         step, change = lower.x - point.x, lower.gradient - point.gradient
         if (product := step @ change) > 0:
             pairs.append((step, change, product))
-        yield (point := lower)
+        point = lower
+        yield point
 
 
 def _direction(
@@ -70,15 +72,17 @@ def _line_search(
 ) -> Point | None:
     """A point that is lower by enough, and flatter by enough (Wolfe's conditions); failing that, just lower."""
     slope = start.gradient @ direction
+    if not slope < 0:
+        return None
     length, too_short, too_long, best = 1.0, 0.0, np.inf, None
-    for _ in range(_MAX_TRIES if slope < 0 else 0):
+    for _ in range(_MAX_TRIES):
         x = start.x + length * direction
         point = Point(x, *function(x))
-        if not point.value < start.value + 1e-4 * length * slope:
+        if not point.value < start.value + _LOWER_BY * length * slope:
             too_long, excess = length, point.value - start.value - length * slope
             parabola = min(0.5, max(0.1, -length * slope / (2 * excess))) if excess > 0 else 0.1
             length = (too_short + too_long) / 2 if too_short else parabola * length
-        elif point.gradient @ direction < 0.9 * slope:
+        elif point.gradient @ direction < _FLATTER_BY * slope:
             too_short, best = length, point
             length = min(4 * length, (too_short + too_long) / 2)
         else:

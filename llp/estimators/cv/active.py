@@ -6,7 +6,7 @@ from threadpoolctl import threadpool_limits
 
 from llp._utils.types import Array
 
-_MAX_CANDIDATES = 5000
+_MAX_CANDIDATES = 5000  # the most doubtful rows; this bounds the time of k-means
 
 
 def doubtful_and_diverse(Z: Array, P: Array, n_rows: int) -> Array:

@@ -14,7 +14,11 @@ from llp._utils.types import Array
 from llp.objective import softmax
 
 MIN_TESTED = 10  # labeled rows, for an estimate of accuracy
-_SHARPENINGS = 2.0 ** np.arange(-3, 3, 0.5)
+_SHARPENINGS = 2.0 ** np.arange(-3, 3, 0.5)  # from 1/8 to nearly 6, in steps of sqrt(2)
+
+# On n rows, a Brier score worse by 1 / (6 sqrt(n)) divides a candidate's weight by e. A larger number would
+# follow the noise in the scores, and a smaller one would keep poor candidates. It is a tuned value.
+_SELECTIVITY = 6
 
 
 @dataclass(frozen=True)
@@ -34,11 +38,12 @@ class Average:
         if len(Y) == 0:
             return cls(np.ones(len(prior)), np.full(len(prior), np.nan), prior / prior.sum())
         sharpening = np.array([_calibrate(one, Y) for one in scores])
-        brier = np.array(
-            [np.sum((softmax(t * s)[0] - Y) ** 2) / len(Y) for t, s in zip(sharpening, scores, strict=True)]
-        )
+        brier = np.empty(len(scores))
+        for k, one in enumerate(scores):
+            brier[k] = np.sum((softmax(sharpening[k] * one)[0] - Y) ** 2) / len(Y)
         with np.errstate(divide="ignore"):
-            return cls(sharpening, brier, normalize_exp(np.log(prior) - 6 * np.sqrt(len(Y)) * brier))
+            weight = normalize_exp(np.log(prior) - _SELECTIVITY * np.sqrt(len(Y)) * brier)
+        return cls(sharpening, brier, weight)
 
     def __call__(self, scores: Array) -> Array:
         return np.einsum(

@@ -2,22 +2,24 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 from llp._utils.types import Array, Matrix
 from llp.estimators.cv.cost import BalancedCost, expected_shares, label_weights
-from llp.estimators.cv.representations import GRAPH_FREE, LAPLACIAN, LINEAR, SPECTRAL, WHITE_LINEAR, WHITE_RBF
+from llp.estimators.cv.representations import GRAPH_FREE, LINEAR, MANHATTAN, SPECTRAL, WHITE_LINEAR, WHITE_RBF
 from llp.objective import LogLoss, class_scores, labeled_rows
 from llp.solver import solve
 from llp.solver.design import Design
 
-_FORMS = (LAPLACIAN, LINEAR, WHITE_LINEAR, WHITE_RBF, SPECTRAL)  # the first also estimates the class shares
+_FORMS = (MANHATTAN, LINEAR, WHITE_LINEAR, WHITE_RBF, SPECTRAL)  # the first also estimates the class shares
 _RIDGES = (0.1, 0.01, 0.001)  # each fit starts from the one before
 _STARTING_RIDGE, _PROPAGATING_RIDGE = 0.01, 0.03
 
 # A fixed budget of iterations bounds the time. Stopping early only regularises a little more.
 _SUPERVISED_STEPS, _PROPAGATING_STEPS = 60, 30
+_SUPERVISED_TOL, _PROPAGATING_TOL = 1e-4, 1e-3
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def fit_candidates(
     hidden = [fold == k for k in np.unique(fold[fold >= 0])] + [np.zeros(len(fold), dtype=bool)]
     costs: dict[int, BalancedCost] = {}
     results: dict[Candidate, Fitted] = {}
-    for form, index in progress([(form, index) for form in _FORMS for index in range(len(hidden))]):
+    for form, index in progress(list(product(_FORMS, range(len(hidden))))):
         if index == 0:
             F = features(form)
             all_rows, labeled_only = Design(F), Design(F[labeled])
@@ -62,7 +64,9 @@ def fit_candidates(
         log_loss = LogLoss(known[labeled], label_weights(known[labeled])[:, None])
         weights, W = {}, np.zeros((F.shape[1] + 1, Y.shape[1]))
         for alpha in _RIDGES:
-            W = solve(labeled_only, log_loss, W, alpha=alpha, tol=1e-4, max_iter=_SUPERVISED_STEPS).W
+            W = solve(
+                labeled_only, log_loss, W, alpha=alpha, tol=_SUPERVISED_TOL, max_iter=_SUPERVISED_STEPS
+            ).W
             weights[Candidate(form, alpha, False)] = labeled_only.to_given(W)
         if len(labeled) < len(Y):
             start = weights[Candidate(form, _STARTING_RIDGE, False)]
@@ -71,7 +75,12 @@ def fit_candidates(
                 costs[index] = BalancedCost(S, known, expected_shares(known, predicted))
             start = all_rows.from_given(start)
             W = solve(
-                all_rows, costs[index], start, alpha=_PROPAGATING_RIDGE, tol=1e-3, max_iter=_PROPAGATING_STEPS
+                all_rows,
+                costs[index],
+                start,
+                alpha=_PROPAGATING_RIDGE,
+                tol=_PROPAGATING_TOL,
+                max_iter=_PROPAGATING_STEPS,
             ).W
             weights[Candidate(form, _PROPAGATING_RIDGE, True)] = all_rows.to_given(W)
 

@@ -1,37 +1,52 @@
 """Eq. 6 with a weight on the graph, and two terms that keep it from collapsing when labels are few."""
 
+from dataclasses import dataclass
+
 import numpy as np
-from scipy import sparse
 
 from llp._utils.types import Array, Matrix
-from llp.objective import LLPCost, labeled_rows
+from llp.objective import ExtendedCost, LLPCost, labeled_rows
 
 GRAPH_WEIGHT, SHARPNESS, BALANCE = 3.0, 1.0, 2.0  # each relative to the labeled rows' log loss
+_REFUTING_GAP = (
+    0.25  # once this share of the rows would have to change class, the labels' shares are not believed
+)
 
 
-class BalancedCost(LLPCost):
-    """Eq. 6 with eta near 1 on a graph of mean degree 1, plus two terms on the unlabeled rows' predictions P_U.
+@dataclass(frozen=True)
+class _Commitment:
+    """sharpness * sum_u (1 - |p_u|^2) + balance * KL(shares || mean of P_U), and its derivative.
 
-    The graph terms alone are content with one vague prediction for every row. So the cost adds
-    sharpness * sum_u (1 - |p_u|^2), which rewards commitment, and balance * KL(shares || mean of P_U),
-    which keeps the classes at their expected `shares`. Sums over unlabeled rows are scaled to the number
-    of labeled ones, so that adding rows does not drown the labels.
+    The first part rewards confident predictions. The second keeps the classes at their expected shares.
+    """
+
+    sharpness: float
+    balance: float
+    shares: Array
+
+    def __call__(self, P_U: Array) -> tuple[float, Array]:
+        totals = P_U.sum(axis=0)
+        vagueness = len(P_U) - np.vdot(P_U, P_U)
+        divergence = self.shares @ np.log(self.shares * len(P_U) / totals)
+        slope = -2 * self.sharpness * P_U - self.balance * self.shares / totals
+        return float(self.sharpness * vagueness + self.balance * divergence), slope
+
+
+class BalancedCost(ExtendedCost):
+    """Eq. 6 with eta near 1 on a graph of mean degree 1, plus `_Commitment` to the classes' expected `shares`.
+
+    The graph terms alone are content with one vague prediction for every row. Sums over unlabeled rows are
+    scaled to the number of labeled ones, so that adding rows does not drown the labels.
     """
 
     def __init__(self, S: Matrix, Y: Array, shares: Array) -> None:
-        n_labeled = int(labeled_rows(Y).sum())
-        per_row = min(n_labeled / (len(Y) - n_labeled), 1 / GRAPH_WEIGHT)
-        super().__init__(GRAPH_WEIGHT * per_row * S, Y, label_weights(Y)[labeled_rows(Y)])
-        sharpness, n_unlabeled = SHARPNESS * per_row, len(self.unlabeled)
-        # The first term is quadratic in P_U, like the graph's, so it joins the Laplacian and the constant.
-        self.laplacian = self.laplacian - sharpness * sparse.eye_array(n_unlabeled, format="csr")
-        self.constant += sharpness * n_unlabeled
-        self.weight += sharpness * n_unlabeled
-        self.balance, self.shares = BALANCE * n_labeled, shares
-
-    def on_totals(self, totals: Array) -> tuple[float, Array]:
-        divergence = self.shares @ np.log(self.shares * len(self.unlabeled) / totals)
-        return float(self.balance * divergence), -self.balance * self.shares / totals
+        labeled = labeled_rows(Y)
+        n_labeled, n_unlabeled = int(labeled.sum()), int((~labeled).sum())
+        per_row = min(n_labeled / n_unlabeled, 1 / GRAPH_WEIGHT)
+        equation_6 = LLPCost(GRAPH_WEIGHT * per_row * S, Y, label_weights(Y)[labeled])
+        commitment = _Commitment(SHARPNESS * per_row, BALANCE * n_labeled, shares)
+        super().__init__(equation_6, commitment)
+        self.weight += commitment.sharpness * n_unlabeled
 
 
 def label_shares(Y: Array) -> Array:
@@ -60,5 +75,5 @@ def expected_shares(Y: Array, predicted: Array) -> Array:
     given = label_shares(Y)
     found = np.bincount(predicted, minlength=Y.shape[1]) + 1.0
     found /= found.sum()
-    doubt = min(1, (np.abs(found - given).sum() / 2 / 0.25) ** 2)
+    doubt = min(1, (np.abs(found - given).sum() / 2 / _REFUTING_GAP) ** 2)
     return doubt * found + (1 - doubt) * given

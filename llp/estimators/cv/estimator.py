@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from llp._utils.checks import check_number, random_generator
-from llp._utils.linalg import dense, one_blas_thread
+from llp._utils.linalg import BATCH_ROWS, dense, one_blas_thread
 from llp._utils.types import Array, Matrix
 from llp.estimators.base import SemiSupervisedClassifier
 from llp.estimators.cv.active import doubtful_and_diverse
@@ -124,17 +124,11 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         )
         if np.isnan(self.cv_score_):
             return text + "There are too few labels to estimate the accuracy."
-        ours, supervised = (
-            f"{score:.0%} ({low:.0%} to {high:.0%})"
-            for score, (low, high) in [
-                (self.cv_score_, self.cv_interval_),
-                (self.supervised_score_, self.supervised_interval_),
-            ]
-        )
-        return (
-            text
-            + f"Estimated accuracy, with 95% interval: {ours}; from the labeled rows alone: {supervised}."
-        )
+        template = "{:.0%} ({:.0%} to {:.0%})"
+        ours = template.format(self.cv_score_, *self.cv_interval_)
+        supervised = template.format(self.supervised_score_, *self.supervised_interval_)
+        text += f"Estimated accuracy, with 95% interval: {ours}; "
+        return text + f"from the labeled rows alone: {supervised}."
 
     def _combine(self, fitted: dict[Candidate, Fitted], Y: Array, fold: Array) -> Array:
         """Weigh the candidates and set the estimates. Returns the labeled rows' held-out probabilities."""
@@ -160,15 +154,13 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
 
     def _probabilities(self, X: Matrix) -> Array:
         P = np.empty((X.shape[0], len(self.classes_)))
-        for batch in gen_batches(X.shape[0], 5000):
+        forms = {candidate.form for candidate in self._weights}
+        for batch in gen_batches(X.shape[0], BATCH_ROWS):
             scaled = self._scaler.scale(X[batch])
             compact = self._scaler.compact(scaled)
-            views = {
-                form: self._views.features(form, scaled, compact) for form in {c.form for c in self._weights}
-            }
-            P[batch] = self._average(
-                np.array([class_scores(views[c.form], W) for c, W in self._weights.items()])
-            )
+            views = {form: self._views.features(form, scaled, compact) for form in forms}
+            scores = [class_scores(views[candidate.form], W) for candidate, W in self._weights.items()]
+            P[batch] = self._average(np.array(scores))
         return P
 
 

@@ -3,29 +3,38 @@
 import numpy as np
 from scipy import linalg, sparse
 from sklearn.decomposition import PCA, TruncatedSVD
-from sklearn.metrics.pairwise import euclidean_distances, manhattan_distances
+from sklearn.metrics.pairwise import euclidean_distances, pairwise_distances
 from sklearn.preprocessing import normalize
 from sklearn.utils import gen_batches
 
-from llp._utils.linalg import dense
+from llp._utils.linalg import BATCH_ROWS, ROUNDING, dense, unit_scale
 from llp._utils.types import Array, Matrix
+from llp.estimators.kernel_map import KernelMap
 from llp.graph import laplacian
 
-LINEAR, LAPLACIAN, WHITE_LINEAR, WHITE_RBF = (
-    "linear",
-    "Laplacian kernel",
-    "graph-whitened linear",
-    "graph-whitened RBF",
-)
+# The forms, as `cv_results_` names them.
+LINEAR = "linear"
+MANHATTAN = "Laplacian kernel"  # the usual name for exp(-Manhattan distance); no graph is involved
+WHITE_LINEAR = "graph-whitened linear"
+WHITE_RBF = "graph-whitened RBF"
 SPECTRAL = "graph spectrum"
-GRAPH_FREE = (LINEAR, LAPLACIAN)
+GRAPH_FREE = (LINEAR, MANHATTAN)
 
-_MAX_DIMENSIONS, _N_TOPICS = 200, 100
+_MAX_DIMENSIONS, _N_TOPICS = 200, 100  # kept of a table and of text, which bounds the search for neighbours
+_TEXT_FILL = 0.1  # a wide matrix with a smaller share of non-zero entries is taken for text
+_SCALING_ROWS = 5000  # enough to estimate a view's variance
+
+# Each fit takes time in proportion to its features, so these bound the kernels and the spectrum.
+_MAX_LABELED_LANDMARKS = 400
+_MIN_OTHER_LANDMARKS = 100  # so that the kernels also reach where no label is
+_MIN_LANDMARKS, _MIN_RANK = 200, 150  # however few the labels, the graph terms need features to shape
 _N_ANCHORS, _N_FUNCTIONS = 400, 60
 
-
-def _unit_scale(F: Array) -> float:
-    return float(1 / np.sqrt(F.var(axis=0).sum() or 1))
+_KERNEL_TOLERANCE = 1e-6  # times the largest eigenvalue; any candidate's ridge would silence weaker features
+_N_BLENDED = 6  # anchors for each row: few, so that a blend seldom spans the gap between clusters
+_JITTER = 1e-3  # keeps the anchors' matrices definite where two anchors serve the same rows
+_ENERGY_FLOOR = 0.005  # a function that is constant on each part of the graph would be infinitely large
+_ROUGHNESS_FLOOR = 0.1  # times the mean; so would a direction in which no neighbours differ
 
 
 class Scaler:
@@ -38,7 +47,7 @@ class Scaler:
 
     def __init__(self, X: Matrix) -> None:
         filled = (X != 0).sum(axis=0) / X.shape[0]
-        self.is_text = bool(X.shape[1] > _N_TOPICS and filled.mean() < 0.1)
+        self.is_text = bool(X.shape[1] > _N_TOPICS and filled.mean() < _TEXT_FILL)
         self.reducer: PCA | TruncatedSVD | None = None
         if self.is_text:  # a mostly filled column is a measurement set beside the words
             largest = dense(abs(X).max(axis=0)).ravel()
@@ -47,10 +56,10 @@ class Scaler:
             return
         X = dense(X)
         self.mean, deviation, span = X.mean(axis=0), X.std(axis=0), np.ptp(X, axis=0)
-        varies = deviation > 1e-13 * np.abs(self.mean)
+        varies = deviation > ROUNDING * np.abs(self.mean)
         self.deviation = np.where(varies, deviation, np.inf)
         self.factor = np.sqrt(deviation / np.where(varies, span, np.inf))
-        self.factor *= _unit_scale(self.scale(X))
+        self.factor *= unit_scale(self.scale(X))
         if X.shape[1] > _MAX_DIMENSIONS:
             self.reducer = PCA(min(_MAX_DIMENSIONS, len(X) - 1), random_state=0).fit(self.scale(X))
 
@@ -67,26 +76,13 @@ class Scaler:
         return normalize(reduced) if self.is_text else reduced
 
 
-class _Nystroem:
-    """The leading kernel features on some landmark rows, scaled to a total variance of 1."""
-
-    def __init__(self, X: Array, landmarks: Array, rank: int, *, manhattan: bool) -> None:
-        self.landmarks, self.manhattan = X[landmarks], manhattan
-        distances = self._distances(self.landmarks)
-        self.width = distances.mean() or 1.0
-        values, vectors = np.linalg.eigh(np.exp(-distances / self.width))
-        keep = values > max(1e-6 * values[-1], 0.999 * values[-rank:][0])
-        self.root = vectors[:, keep] / np.sqrt(values[keep])
-        self.root *= _unit_scale(self(X[:5000]))
-
-    def __call__(self, X: Array) -> Array:
-        batches = gen_batches(len(X), 2000)
-        return np.vstack([np.exp(-self._distances(X[batch]) / self.width) @ self.root for batch in batches])
-
-    def _distances(self, X: Array) -> Array:
-        if self.manhattan:
-            return manhattan_distances(X, self.landmarks)
-        return euclidean_distances(X, self.landmarks, squared=True)
+def _leading_features(X: Array, landmarks: Array, rank: int, kernel: str) -> tuple[KernelMap, Array]:
+    """A kernel as wide as its landmarks' mean distance, and the root that gives features of total variance 1."""
+    metric = "manhattan" if kernel == "manhattan" else "sqeuclidean"
+    width = pairwise_distances(X[landmarks], metric=metric).mean() or 1.0
+    kernel_map = KernelMap(X[landmarks], kernel, 1 / width)
+    root = kernel_map.root(_KERNEL_TOLERANCE, rank)
+    return kernel_map, root * unit_scale(kernel_map.expand(X[:_SCALING_ROWS], root))
 
 
 class _Spectrum:
@@ -99,19 +95,19 @@ class _Spectrum:
     def __init__(self, X: Array, L: Matrix) -> None:
         self.anchors = np.unique(X[:_N_ANCHORS], axis=0)
         Z = self._blend(X)
-        jitter = 1e-3 * np.eye(len(self.anchors))
+        jitter = _JITTER * np.eye(len(self.anchors))
         energy, functions = linalg.eigh(dense(Z.T @ (L @ Z)) + jitter, dense(Z.T @ Z) + jitter)
         keep = energy <= energy[min(_N_FUNCTIONS, len(energy) // 2)] + 1e-9
-        self.functions = functions[:, keep] / np.sqrt(energy[keep] + 0.005)
-        self.functions *= _unit_scale(Z[:5000] @ self.functions)
+        self.functions = functions[:, keep] / np.sqrt(energy[keep] + _ENERGY_FLOOR)
+        self.functions *= unit_scale(Z[:_SCALING_ROWS] @ self.functions)
 
     def __call__(self, X: Array) -> Array:
         return self._blend(X) @ self.functions
 
     def _blend(self, X: Array) -> Matrix:
-        """Weights that fall to zero at the seventh nearest anchor, so a tie for last place is harmless."""
-        blocks, last = [], min(6, len(self.anchors) - 1)
-        for batch in gen_batches(len(X), 2000):
+        """Weights that fall to zero at the first anchor left out, so a tie for last place is harmless."""
+        blocks, last = [], min(_N_BLENDED, len(self.anchors) - 1)
+        for batch in gen_batches(len(X), BATCH_ROWS):
             distances = euclidean_distances(X[batch], self.anchors, squared=True)
             reach = 1.001 * np.partition(distances, last, axis=1)[:, [last]] + 1e-12
             weights = np.maximum(1 - distances / reach, 0) ** 2
@@ -132,22 +128,27 @@ class Representations:
         self.spectrum = _Spectrum(compact, L)
         roughness, axes = np.linalg.eigh(compact.T @ (L @ compact))
         roughness = np.maximum(roughness, 0)
-        self.whitening = axes / np.sqrt(roughness + (0.1 * roughness.mean() or 1))
-        self.whitening *= _unit_scale(compact @ self.whitening)
+        self.whitening = axes / np.sqrt(roughness + (_ROUGHNESS_FLOOR * roughness.mean() or 1))
+        self.whitening *= unit_scale(compact @ self.whitening)
 
         # The rows come in random order. Landmarks are labeled rows first, then others.
-        chosen = np.flatnonzero(labeled)[:400]
-        others = np.setdiff1d(np.arange(len(labeled)), chosen)[: max(100, 200 - len(chosen))]
-        landmarks, rank = np.r_[chosen, others], max(150, len(chosen))
-        self.laplacian = _Nystroem(compact if self.is_text else scaled, landmarks, rank, manhattan=True)
-        self.rbf = _Nystroem(compact @ self.whitening, landmarks, rank, manhattan=False)
+        chosen = np.flatnonzero(labeled)[:_MAX_LABELED_LANDMARKS]
+        n_others = max(_MIN_OTHER_LANDMARKS, _MIN_LANDMARKS - len(chosen))
+        others = np.setdiff1d(np.arange(len(labeled)), chosen)[:n_others]
+        landmarks, rank = np.r_[chosen, others], max(_MIN_RANK, len(chosen))
+        self.kernels = {
+            MANHATTAN: _leading_features(compact if self.is_text else scaled, landmarks, rank, "manhattan"),
+            WHITE_RBF: _leading_features(compact @ self.whitening, landmarks, rank, "rbf"),
+        }
 
     def features(self, name: str, scaled: Matrix, compact: Array) -> Matrix:
         if name == LINEAR:
             return scaled if self.is_text else compact
-        if name == LAPLACIAN:
-            return self.laplacian(compact if self.is_text else scaled)
+        if name == WHITE_LINEAR:
+            return compact @ self.whitening
         if name == SPECTRAL:
             return self.spectrum(compact)
-        white = compact @ self.whitening
-        return white if name == WHITE_LINEAR else self.rbf(white)
+        kernel_map, root = self.kernels[name]
+        if name == MANHATTAN:
+            return kernel_map.expand(compact if self.is_text else scaled, root)
+        return kernel_map.expand(compact @ self.whitening, root)
