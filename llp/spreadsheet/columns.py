@@ -14,6 +14,9 @@ NUMBER, DATE, CATEGORY, TEXT, LEFT_OUT, TARGET = "number", "date", "category", "
 MAX_CATEGORIES = 50  # rarer ones share one feature
 
 _FEW = 10  # distinct values
+_N_SAMPLED = 200  # distinct values tried as dates, which are slow to read
+_MOST = 0.8  # of the cells; if so many are dates or numbers, the others are taken for slips
+_SOME = 0.2  # of the cells; if so many are numbers, the user is told that they count as words
 _ID = re.compile(r"(?:^|[\W_])(?i:id|uuid|guid)$|^(?i:id)[\W_]|[a-z]I[dD]$")
 _PERHAPS_ID = re.compile(
     r"(?:^|[\W_])(?:key|no|nr|num|number|code|ref|serial|#)\.?$|id$|^(?:index|row|unnamed.*)$", re.I
@@ -42,8 +45,8 @@ def examine(name: str, cells: pd.Series, forced: str | None = None) -> Column:
         return _categories(name, texts)
 
     distinct = pd.Series(present.unique(), present.unique(), dtype=object)
-    sample = distinct.iloc[:: 1 + len(distinct) // 200]
-    if forced is None and read_dates(sample).notna().any(axis=1).mean() >= 0.8:
+    sample = distinct.iloc[:: 1 + len(distinct) // _N_SAMPLED]
+    if forced is None and read_dates(sample).notna().any(axis=1).mean() >= _MOST:
         return _measurement(name, DATE, _spread(read_dates(distinct), present))
     unique = len(distinct) >= max(0.95 * len(present), 0.5 * len(texts))
     if forced is None and (reason := _identifier(name, distinct, unique)):
@@ -54,11 +57,11 @@ def examine(name: str, cells: pd.Series, forced: str | None = None) -> Column:
         return _forced_numbers(name, numbers)
     numeric = 1.0 if numbers.notna().all().any() else looks_numeric(present).mean()
     is_code = _ID.search(name) or distinct.str.fullmatch(r"0\d+").any() and distinct.str.isdigit().all()
-    if numeric >= 0.8 and not is_code and (len(distinct) > _FEW or numbers.notna().all().any()):
+    if numeric >= _MOST and not is_code and (len(distinct) > _FEW or numbers.notna().all().any()):
         return _measurement(name, NUMBER, numbers)
 
     column = _words(name, texts, distinct)
-    if numeric >= 0.2:
+    if numeric >= _SOME:
         reason = "its numbers look like codes" if is_code else "it mixes numbers and text"
         column.remark += f"; {reason}, so pass --numeric if they are amounts"
         column.surprising = True
@@ -74,7 +77,7 @@ def _measurement(name: str, kind: str, readings: pd.DataFrame) -> Column:
     fitting = readings.dropna(axis=1)
     if fitting.empty:
         row, text = readings[readings.count().idxmax()].isna().idxmax()
-        other = "--numeric to take such cells as missing, " * (kind == NUMBER)
+        other = "--numeric to take such cells as missing, " if kind == NUMBER else ""
         raise SpreadsheetError(
             f"Column {name!r} holds {kind}s, but row {row} has {text[:40]!r}, which does not read like the rest. "
             f"Correct or empty that cell, or name the column after {other}--categorical or --ignore."
@@ -117,10 +120,11 @@ def _words(name: str, texts: pd.Series, distinct: pd.Series) -> Column:
 
 
 def _categories(name: str, texts: pd.Series) -> Column:
-    codes, categories = pd.factorize(
-        texts.map(fold).map(lambda text: "" if text in MISSING - {"none", "na"} else text)
-    )
-    remark = f"{len(categories):,} values" + ", counting empty" * ("" in categories)
+    missing = MISSING - {"none", "na"}
+    codes, categories = pd.factorize(texts.map(fold).map(lambda text: "" if text in missing else text))
+    remark = f"{len(categories):,} values"
+    if "" in categories:
+        remark += ", counting empty"
     if len(categories) > MAX_CATEGORIES:
         remark += f"; all but the commonest {MAX_CATEGORIES - 1} count as one"
     return Column(name, CATEGORY, remark, values=pd.Series(codes, texts.index))

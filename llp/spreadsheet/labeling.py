@@ -65,11 +65,9 @@ def label(table: Table, *, verbose: bool = False) -> Labeling:
         OneClassWarning: "Every unlabeled row got the same class. If that is unlikely, label more of the others.",
     }
     notes += [meanings[warning.category] for warning in caught if warning.category in meanings]
-    if lone := [
-        repr(name)
-        for name, n in zip(table.classes, np.bincount(table.y[table.y >= 0]), strict=True)
-        if n == 1
-    ]:
+    counts = np.bincount(table.y[table.y >= 0])
+    lone = [repr(name) for name, count in zip(table.classes, counts, strict=True) if count == 1]
+    if lone:
         notes.append(
             f"These classes have one label each, and cannot be tested: {', '.join(lone)}. Are any misspelt?"
         )

@@ -82,10 +82,11 @@ def _readings(path: Path, encoding: str | None) -> Iterator[tuple[str | None, li
         raise SpreadsheetError(
             f"{path.name} is not {used if not given else encoding} text. Save it as CSV (UTF-8) or xlsx, or pass its --encoding."
         )
-    guessed = not given and not used.startswith("utf")
-    notes = [
-        f"The file is not UTF-8, and was read as {used}. If letters look wrong, pass --encoding."
-    ] * guessed
+    notes = []
+    if not given and not used.startswith("utf"):
+        notes.append(
+            f"The file is not UTF-8, and was read as {used}. If letters look wrong, pass --encoding."
+        )
     for separator in _SEPARATORS:
         yield separator, notes, _split(text, separator)
 

@@ -69,9 +69,8 @@ def confusion(result: Labeling) -> HTML:
 def row_map(result: Labeling) -> HTML:
     y = result.table.y
     shown = np.sort(np.random.RandomState(0).permutation(len(y))[:_MAX_POINTS])
-    embedded = np.pad(
-        result.model.embed(result.table.X[shown]), ((0, 0), (0, 1))
-    )  # one feature gets a plane too
+    embedded = result.model.embed(result.table.X[shown])
+    embedded = np.pad(embedded, ((0, 0), (0, 1)))  # one feature gets a plane too
     with np.errstate(invalid="ignore"):
         u, v = PCA(2, random_state=0).fit_transform(embedded).T
     figure = Figure(figsize=(7, 4.6), layout="constrained")
@@ -84,7 +83,7 @@ def row_map(result: Labeling) -> HTML:
         legend.append(f'<span style="color:{color}">{glyph}</span>&nbsp;{escape(name)}')
     ax.set(xlabel="First principal component", ylabel="Second principal component")
     figure.savefig(picture := io.BytesIO(), dpi=100)
-    sample = f" A random {_MAX_POINTS:,} rows are shown." * (len(y) > _MAX_POINTS)
+    sample = f" A random {_MAX_POINTS:,} rows are shown." if len(y) > _MAX_POINTS else ""
     return _part(
         f'<img alt="A map of the rows" src="data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}">',
         f"<p>{' &emsp; '.join(legend)}</p>",
@@ -116,7 +115,7 @@ def suspects(result: Labeling) -> HTML:
     if (found := result.suspects()).empty:
         return _part(_p("None: no label is strongly contradicted by the others."))
     listed = found.head(_MAX_LISTED)
-    more = f" These are the surest {len(listed)} of {len(found):,}." * (len(found) > len(listed))
+    more = f" These are the surest {len(listed)} of {len(found):,}." if len(found) > len(listed) else ""
     return _part(
         _p(
             f"With its label hidden, each of these rows looked like another class. The model can be wrong too.{more}"
@@ -148,9 +147,13 @@ def _listing(table: Table, rows: Array, **findings: list[str]) -> str:
     """Rows by their number in the sheet, with the findings and then their first cells."""
     sheet = table.sheet
     shown = [column for column in sheet.cells if column != sheet.target][:_MAX_SHOWN_COLUMNS]
-    cells = sheet.cells.iloc[rows][shown].map(lambda text: text[:_MAX_CELL] + "…" * (len(text) > _MAX_CELL))
+    cells = sheet.cells.iloc[rows][shown].map(_shorten)
     lines = zip(cells.index, *findings.values(), *(cells[column] for column in shown), strict=True)
     return _table(["Row", *findings, *map(sheet.name, shown)], list(lines))
+
+
+def _shorten(text: str) -> str:
+    return text[:_MAX_CELL] + "…" if len(text) > _MAX_CELL else text
 
 
 def _names(result: Labeling, codes: Iterable[int]) -> list[str]:
@@ -168,8 +171,11 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[object]], shades: Arra
         return f"<td{style}>{escape(str(rows[i][j]))}</td>"
 
     head = "".join(f"<th>{escape(name)}</th>" for name in header)
-    body = "".join(f"<tr>{''.join(cell(i, j) for j in range(len(header)))}</tr>" for i in range(len(rows)))
-    return f"<table><tr>{head}</tr>{body}</table>"
+    lines = [f"<tr>{head}</tr>"]
+    for i in range(len(rows)):
+        cells = "".join(cell(i, j) for j in range(len(header)))
+        lines.append(f"<tr>{cells}</tr>")
+    return f"<table>{''.join(lines)}</table>"
 
 
 def _p(text: str) -> str:

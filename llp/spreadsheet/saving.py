@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from html import escape
-from itertools import count
 from pathlib import Path
 
 from llp._utils.files import atomically
@@ -51,8 +50,10 @@ def as_text(cell: str) -> str:
 def _predictions(result: Labeling) -> str:
     sheet, classes = result.table.sheet, result.table.classes
     taken = set(map(fold, sheet.header))
-    suffixes = ("" if n == 1 else f"_{n}" for n in count(1))
-    suffix = next(s for s in suffixes if not taken & {name + s for name in ADDED_COLUMNS})
+    suffix, run = "", 1
+    while any(name + suffix in taken for name in ADDED_COLUMNS):
+        run += 1
+        suffix = f"_{run}"
     writer = csv.writer(text := io.StringIO())
     writer.writerow([*map(as_text, sheet.header), *(name + suffix for name in ADDED_COLUMNS)])
     for cells, code, confidence in zip(

@@ -14,6 +14,8 @@ MAX_COLUMNS = 2_000
 MAX_CELLS = 20_000_000
 MAX_CLASSES = 100
 
+_MAX_NAMED = 15  # columns in an error, which should stay one line
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -53,7 +55,9 @@ def matches(names: list[str], name: str) -> list[int]:
 
 
 def no_such_column(path: Path, name: str, names: list[str]) -> SpreadsheetError:
-    shown = ", ".join(repr(other[:40]) for other in names[:15]) + ", ..." * (len(names) > 15)
+    shown = ", ".join(repr(other[:40]) for other in names[:_MAX_NAMED])
+    if len(names) > _MAX_NAMED:
+        shown += ", ..."
     return SpreadsheetError(f"{path.name} has no column {name!r}. Its columns are {shown}.")
 
 

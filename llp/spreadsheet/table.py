@@ -36,12 +36,10 @@ def interpret(
     date_order: str | None = None,
 ) -> Table:
     """Read every column. `decimal` ("." or ",") and `date_order` ("dmy" or "mdy") settle ambiguous ones."""
-    chosen = {
-        position: kind
-        for kind, names in ((NUMBER, numeric), (CATEGORY, categorical), (LEFT_OUT, ignore))
-        for name in ([names] if isinstance(names, str) else names)
-        for position in sheet.find(name)
-    }
+    chosen: dict[int, str] = {}
+    for kind, names in ((NUMBER, numeric), (CATEGORY, categorical), (LEFT_OUT, ignore)):
+        for name in [names] if isinstance(names, str) else names:
+            chosen.update(dict.fromkeys(sheet.find(name), kind))
     if sheet.target in chosen:
         raise SpreadsheetError(
             f"{sheet.name(sheet.target)!r} is the target; it cannot be ignored or be a feature."

@@ -11,6 +11,7 @@ MISSING = frozenset(
     + ["missing", "unknown", "#n/a", "#null!", "#div/0!", "#value!", "#ref!", "#num!", "#name?"]
 )
 
+_TOO_LONG = 60  # characters, for a number; the pattern is slow to fail on long text
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹]|USD|EUR|GBP|CHF)"
 _NUMBER = re.compile(
     rf"'?(?P<open>\()?(?P<sign>[-+−–]?)\s?{_CURRENCY}?\s?(?P<inner>[-−]?)"
@@ -43,24 +44,24 @@ def read_numbers(texts: pd.Series) -> pd.DataFrame:
     Signs, brackets, currencies and thousands separators are understood. A unit is too, but only the
     commonest one: 2 kg and 500 g cannot be compared as 2 and 500.
     """
-    found = [_NUMBER.fullmatch(text) if len(text) < 60 else None for text in texts]
+    found = [_NUMBER.fullmatch(text) if len(text) < _TOO_LONG else None for text in texts]
     units = pd.Series([match["unit"] for match in found if match and match["unit"]], dtype=object)
     usual = units.mode()[0] if 2 * len(units) > len(found) else None
-    readings = [
-        (_value(match, "."), _value(match, ","))
-        if match and (match["unit"] in (None, usual) or (usual is None and not match["unit"].isalpha()))
-        else (np.nan, np.nan)
-        for match in found
-    ]
+    readings = []
+    for match in found:
+        if match and (match["unit"] in (None, usual) or (usual is None and not match["unit"].isalpha())):
+            readings.append((_value(match, "."), _value(match, ",")))
+        else:
+            readings.append((np.nan, np.nan))
     values = pd.DataFrame(readings, texts.index, [".", ","], dtype=float)
     return values.where(values.abs() < 1e100)
 
 
 def looks_numeric(texts: pd.Series) -> pd.Series:
     """A mask of the texts that are a number, perhaps with a unit or a bound such as <5."""
-    return texts.map(lambda text: len(text) < 60 and bool(_NUMBER.fullmatch(text.lstrip("<>~≤≥ ")))).astype(
-        bool
-    )
+    return texts.map(
+        lambda text: len(text) < _TOO_LONG and bool(_NUMBER.fullmatch(text.lstrip("<>~≤≥ ")))
+    ).astype(bool)
 
 
 def _value(match: re.Match[str], mark: str) -> float:

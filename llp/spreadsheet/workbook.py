@@ -23,7 +23,9 @@ def worksheets(path: Path) -> Iterator[tuple[list[str], Iterator[list[str]]]]:
         book = openpyxl.load_workbook(path, read_only=True, data_only=True)
     with closing(book):
         for sheet in sorted(book.worksheets, key=lambda sheet: sheet.sheet_state != "visible"):
-            notes = [f"Of the workbook's sheets, {sheet.title!r} was read."] * (len(book.worksheets) > 1)
+            notes = []
+            if len(book.worksheets) > 1:
+                notes.append(f"Of the workbook's sheets, {sheet.title!r} was read.")
             yield notes, _rows(path, sheet)
 
 
