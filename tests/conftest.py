@@ -2,10 +2,18 @@ import matplotlib
 import numpy as np
 import pytest
 from sklearn.datasets import make_blobs
+from threadpoolctl import threadpool_limits
 
 from llp.datasets import hide_labels
 
 matplotlib.use("Agg")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_thread():
+    """On arrays this small, further BLAS and OpenMP threads only spin. A test of threads sets its own limit."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture

@@ -17,7 +17,9 @@ from llp.objective import class_scores
 @pytest.fixture(params=["tall", "wide"])
 def data(request, overlapping):
     X, y, _ = overlapping
-    return np.c_[X, np.random.RandomState(0).normal(0, 0.3, (150, 200 * (request.param == "wide")))], y
+    if request.param == "wide":
+        X = np.c_[X, np.random.RandomState(0).normal(0, 0.3, (150, 200))]
+    return X, y
 
 
 def penalty_matrix(X, graph_weight):
@@ -65,6 +67,20 @@ def test_discriminant_directions_span_fishers(overlapping):
     X, _, y = overlapping
     fisher = LinearDiscriminantAnalysis().fit(X, y).scalings_
     assert linalg.subspace_angles(discriminant_directions(X, y, 0), fisher).max() < 1e-8
+
+
+def test_discriminant_directions_are_the_eigenvectors_in_order_for_unequal_classes():
+    """Their span is that of the class means however these are weighted, so each direction is checked."""
+    rng, y = np.random.RandomState(0), np.repeat([0, 1, 2, 3], [60, 25, 10, 5])
+    X = rng.normal(size=(100, 5)) + rng.normal(size=(4, 5))[y]
+    X -= X.mean(axis=0)
+    between = np.zeros((5, 5))
+    for c in range(4):
+        mean = X[y == c].mean(axis=0)
+        between += np.mean(y == c) * np.outer(mean, mean)
+    expected = linalg.eigh(between, X.T @ X / 100 + 0.3 * np.eye(5))[1][:, ::-1][:, :3]
+    found = discriminant_directions(X, y, 0.3)
+    np.testing.assert_allclose(found * np.sign(found[0] * expected[0]), expected, atol=1e-9)
 
 
 def test_sda_weights_lie_in_the_span_of_cais_eigenvectors(overlapping):

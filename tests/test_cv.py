@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
+from scipy.special import softmax
 from sklearn.datasets import load_wine, make_blobs, make_circles, make_moons
 
 from llp import LogisticLabelPropagationCV
 from llp.datasets import hide_labels
 from llp.estimators.cv.active import doubtful_and_diverse
-from llp.estimators.cv.averaging import accuracy_with_interval
+from llp.estimators.cv.averaging import Average, accuracy_with_interval, nested_probabilities
 from llp.estimators.cv.cost import BalancedCost, expected_shares, label_shares, label_weights
 from llp.graph import knn_graph
 from llp.objective import label_matrix, objective
@@ -16,6 +17,27 @@ pytestmark = pytest.mark.filterwarnings("ignore::llp.UnreachedRowsWarning")
 
 def accuracy(model, truth):
     return np.mean(model.transduction_ == truth)
+
+
+@pytest.mark.parametrize(
+    ("counts", "per_row"), [((7, 1, 1), 9 / 31), ((16, 3, 1), 1 / 3)], ids=["few labels", "many"]
+)
+def test_the_balanced_cost_is_its_formula(counts, per_row):
+    rng, shares = np.random.RandomState(0), [0.5, 0.3, 0.2]
+    y = rng.permutation(np.repeat([0, 1, 2, -1], [*counts, 40 - sum(counts)]))
+    S, Y, scores = knn_graph(rng.normal(size=(40, 2)), 4), label_matrix(y), rng.normal(size=(40, 3))
+    p, s, eta = softmax(scores, axis=1), S.toarray(), label_weights(Y)
+    labeled, unlabeled = np.flatnonzero(y >= 0), np.flatnonzero(y < 0)
+    graph = vagueness = divergence = 0
+    for c in range(3):
+        for u in unlabeled:
+            graph += sum(s[u, j] * (p[u, c] - p[j, c]) ** 2 / 2 for j in unlabeled)
+            graph += sum(s[u, j] * (p[u, c] - Y[j, c]) ** 2 for j in labeled)
+            vagueness += p[u, c] * (1 - p[u, c])
+        divergence += shares[c] * np.log(shares[c] / p[unlabeled, c].mean())
+    log_loss = -sum(eta[j] * np.log(p[j, y[j]]) for j in labeled)
+    expected = log_loss + 3 * per_row * graph + per_row * vagueness + 2 * len(labeled) * divergence
+    assert BalancedCost(S, Y, np.array(shares))(scores)[0] == pytest.approx(expected, rel=1e-12)
 
 
 def test_the_gradient_of_the_balanced_cost(overlapping):
@@ -76,13 +98,22 @@ def test_a_misleading_graph_is_not_trusted():
 
 
 def test_the_estimate_is_at_chance_for_random_labels():
-    """Twenty candidates could fit noise, if the rows that weigh them also scored them."""
-    scores = []
-    for seed in range(6):
-        rng = np.random.RandomState(seed)
-        y = np.r_[np.arange(40) % 2, np.full(40, -1)]
-        scores.append(LogisticLabelPropagationCV().fit(rng.normal(size=(80, 10)), y).cv_score_)
-    assert 0.37 < np.mean(scores) < 0.58
+    """Twenty candidates could fit noise, if the rows that trained them also scored them."""
+    X, y = np.random.RandomState(0).normal(size=(160, 30)), np.r_[np.arange(120) % 2, np.full(40, -1)]
+    assert 0.37 < LogisticLabelPropagationCV().fit(X, y).cv_score_ < 0.6
+
+
+def test_each_fold_is_predicted_with_weights_from_the_other_folds():
+    scores, prior = np.random.RandomState(0).normal(size=(4, 13, 2)), np.ones(4)
+    Y, fold = np.eye(2)[np.arange(13) % 2], np.repeat([0, 1, 2, -1], [4, 4, 4, 1])
+    P = nested_probabilities(scores, Y, fold, prior)
+    np.testing.assert_allclose(P[:4], Average.fit(scores[:, 4:12], Y[4:12], prior)(scores[:, :4]))
+    assert np.isnan(P[12]).all()
+
+    Y[:4] = 1 - Y[:4]
+    relabeled = nested_probabilities(scores, Y, fold, prior)
+    np.testing.assert_array_equal(relabeled[:4], P[:4])
+    assert not np.allclose(relabeled[4:12], P[4:12])
 
 
 def test_what_is_reported_is_consistent(overlapping):

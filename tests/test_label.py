@@ -75,7 +75,7 @@ def test_a_planted_wrong_label_is_found_and_suggestions_are_unlabeled(tmp_path):
 
 def test_users_text_stays_text(tmp_path):
     names, hostile = ["<script>alert(1)</script>", "$x^$", "=1+1", "_果物"], "<img src=x>"
-    rows = [(i % 4 + i / 100 - 2, "@A1", names[i % 4] * (i < 24)) for i in range(40)]
+    rows = [(i % 4 + i / 100 - 2, "@A1", names[i % 4] if i < 24 else "") for i in range(40)]
     result = fitted(tmp_path / "data.csv", [(hostile, "=B1", "class"), *rows])
     predictions, page = save(result, tmp_path)
     text = page.read_text(encoding="utf-8")
@@ -106,20 +106,20 @@ def test_too_few_labels_are_said_to_be(tmp_path):
 
 def test_a_column_of_sentences_is_enough(tmp_path):
     rng, topics = np.random.RandomState(0), [["late", "parcel", "courier"], ["refund", "invoice", "charged"]]
-    texts = [
-        " ".join([*rng.choice(topics[i % 2], 3), *(f"word{n}" for n in rng.randint(150, size=3))])
-        for i in range(120)
-    ]
-    rows = [(text, "ab"[i % 2] * (i < 12)) for i, text in enumerate(texts)]
+    texts = []
+    for i in range(120):
+        noise = [f"word{n}" for n in rng.randint(150, size=3)]
+        texts.append(" ".join([*rng.choice(topics[i % 2], 3), *noise]))
+    rows = [(text, "ab"[i % 2] if i < 12 else "") for i, text in enumerate(texts)]
     result = fitted(tmp_path / "data.csv", [("message", "class"), *rows])
     assert np.mean(result.predicted == np.arange(120) % 2) > 0.95
     assert "<img" in report.page_body(result)
 
 
 def test_predictions_can_be_fed_back_but_not_overwritten(tmp_path):
-    first = label(interpret(read_sheet(EXAMPLE, "fruit")))
+    first = fitted(tmp_path / "data.csv", [("x", "class"), (0.1, "a"), (0.2, ""), (4, ""), (5, "b")])
     predictions, _ = save(first, tmp_path)
-    second = label(interpret(read_sheet(predictions, "fruit")))
+    second = label(interpret(read_sheet(predictions, "class")))
     np.testing.assert_array_equal(second.table.X, first.table.X)
     with pytest.raises(SpreadsheetError, match="is the input"):
         save(second, tmp_path)

@@ -69,7 +69,7 @@ def test_softmax_survives_huge_scores():
 def test_equation_11_and_its_gradient():
     X, Y, S, _, W = problem(0, 3)
     P, cost = softmax(X @ W[:-1] + W[-1])[0], AlternativeCost(S, Y, 0.7)
-    pairs = sum(S[i, j] * np.sum((P[i] - P[j]) ** 2) / 2 for i in range(14) for j in range(14))
+    pairs = sum(S[i, j] * np.sum((P[i] - P[j]) ** 2) / 2 for i, j in np.ndindex(S.shape))
     value, gradient = objective(W, X, cost)
     assert value == pytest.approx(pairs - 0.7 * np.sum(Y * np.log(P)))
     h = 1e-6 * np.random.RandomState(1).normal(size=W.shape)

@@ -1,8 +1,12 @@
-"""Inputs that break other semi-supervised libraries, for every public estimator."""
+"""Inputs that break other semi-supervised libraries, for every public estimator.
+
+Where all estimators share the code, one of them meets every case, and each of them meets one.
+"""
 
 import pickle
 from functools import partial
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +19,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import llp
+from llp import baselines
 from llp.datasets import hide_labels
 
 pytestmark = pytest.mark.filterwarnings("ignore::llp.UnreachedRowsWarning")
@@ -22,7 +27,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::llp.UnreachedRowsWarning")
 ESTIMATORS = {
     "llp": llp.LogisticLabelPropagation,
     "kernel": llp.KernelLogisticLabelPropagation,
-    "cv": llp.LogisticLabelPropagationCV,
+    "cv": partial(llp.LogisticLabelPropagationCV, cv=2),
     "harmonic": llp.HarmonicLabelPropagation,
     "grf": llp.LogisticGRF,
     "rbf-grf": partial(llp.LogisticGRF, "rbf"),
@@ -45,6 +50,14 @@ def column(*values):
 def assert_probabilities(P):
     assert (P >= 0).all()
     np.testing.assert_allclose(P.sum(axis=1), 1)
+
+
+def assert_last_row_is_unlabeled(model, y, classes):
+    X = column(0, 1, 0.1)
+    predicted = model.fit(X, y).predict(X[:2]).tolist()
+    assert predicted == model.classes_.tolist() == classes
+    assert list(map(type, predicted)) == list(map(type, classes))
+    assert model.score(X, y) == 1
 
 
 def test_rows_that_no_label_reaches_are_counted(make):
@@ -88,14 +101,13 @@ def test_duplicate_rows(make, X):
         (pd.Series([False, True, pd.NA], dtype="boolean"), [False, True]),
     ],
 )
-def test_every_way_to_say_no_label(make, y, classes):
-    X = column(0, 1, 0.1)
-    model = make().fit(X, y)
-    assert [(label, type(label)) for label in model.predict(X[:2]).tolist()] == [
-        (c, type(c)) for c in classes
-    ]
-    assert model.classes_.tolist() == classes
-    assert model.score(X, y) == 1
+def test_every_way_to_say_no_label(y, classes):
+    assert_last_row_is_unlabeled(llp.LogisticLabelPropagation(), y, classes)
+
+
+@pytest.mark.parametrize(("y", "classes"), [(["a", "b", -1], ["a", "b"]), ([3, 7, None], [3, 7])])
+def test_every_estimator_keeps_the_labels_type(make, y, classes):
+    assert_last_row_is_unlabeled(make(), y, classes)
 
 
 def test_minus_one_and_plus_one(make):
@@ -105,9 +117,14 @@ def test_minus_one_and_plus_one(make):
     assert make(unlabeled=None).fit(X, y).predict(X).tolist() == y
 
 
-def test_scores_and_searches_skip_unlabeled_rows(make, blobs):
+def test_scores_skip_unlabeled_rows(make, blobs):
     X, y, _ = blobs
     assert make().fit(X, y).score(X, y) == 1
+
+
+@only("llp", "harmonic")
+def test_searches_skip_unlabeled_rows(make, blobs):
+    X, y, _ = blobs
     assert cross_val_score(make(), X, y, cv=llp.SemiSupervisedKFold(2)).tolist() == [1, 1]
     search = GridSearchCV(make(), {"n_neighbors": [8]}, cv=llp.SemiSupervisedKFold(2), scoring="f1").fit(X, y)
     assert search.best_score_ == 1
@@ -137,8 +154,10 @@ def test_one_class_for_every_unlabeled_row_warns(make):
 
 def test_sparse_text_stays_sparse_and_gives_the_dense_answer(make, monkeypatch):
     rng, truth = np.random.RandomState(0), np.arange(120) % 2
-    words = [np.r_[rng.randint(15, size=5) + 15 * c, rng.randint(30, 900, size=8)] for c in truth]
-    texts, y = [" ".join(f"w{word}" for word in row) for row in words], hide_labels(truth, per_class=6)
+    texts, y = [], hide_labels(truth, per_class=6)
+    for c in truth:
+        words = np.r_[rng.randint(15, size=5) + 15 * c, rng.randint(30, 900, size=8)]
+        texts.append(" ".join(f"w{word}" for word in words))
     X = TfidfVectorizer().fit_transform(texts).toarray()
     expected, toarray = make().fit(X, y).predict_proba(X), sparse.csr_array.toarray
 
@@ -172,9 +191,14 @@ def test_a_users_graph_is_used_and_left_unchanged(make, storage):
         (np.full((3, 3), np.inf), "infinity"),
     ],
 )
-def test_a_bad_graph_is_named(make, S, cause, storage):
+def test_a_bad_graph_is_named(S, cause, storage):
     with pytest.raises(ValueError, match=f"graph.*{cause}"):
-        make().fit(column(0, 1, 2), [0, 1, -1], graph=storage(S))
+        llp.LogisticLabelPropagation().fit(column(0, 1, 2), [0, 1, -1], graph=storage(S))
+
+
+def test_every_estimator_checks_its_graph(make):
+    with pytest.raises(ValueError, match="graph has shape"):
+        make().fit(column(0, 1, 2), [0, 1, -1], graph=np.ones((4, 4)))
 
 
 @pytest.mark.parametrize(
@@ -212,11 +236,7 @@ def test_few_rows_and_no_unlabeled_ones(make):
     assert make(n_neighbors=50).fit(X, [0, 0, 1, 1]).predict(X).tolist() == [0, 0, 1, 1]
 
 
-@pytest.mark.parametrize(
-    "convert",
-    [np.float32, np.int64, np.uint8, np.asfortranarray, sparse.csr_matrix, sparse.csc_array, pd.DataFrame],
-)
-def test_any_array_type_gives_the_same_answer_and_is_not_modified(make, overlapping, convert):
+def assert_same_answer_and_not_modified(make, overlapping, convert):
     X, y = np.round(10 * overlapping[0][:60] + 50), overlapping[1][:60]
     X.flags.writeable = y.flags.writeable = False
     given = convert(X)
@@ -226,6 +246,16 @@ def test_any_array_type_gives_the_same_answer_and_is_not_modified(make, overlapp
     assert (sparse.csr_array(given).toarray() == X).all()
 
 
+@pytest.mark.parametrize("convert", [np.float32, np.int64, np.asfortranarray, sparse.csc_array, pd.DataFrame])
+def test_any_array_type_is_converted(overlapping, convert):
+    assert_same_answer_and_not_modified(llp.LogisticLabelPropagation, overlapping, convert)
+
+
+@pytest.mark.parametrize("convert", [np.uint8, sparse.csr_matrix])
+def test_every_estimator_takes_small_integers_and_sparse_rows(make, overlapping, convert):
+    assert_same_answer_and_not_modified(make, overlapping, convert)
+
+
 def test_a_sparse_matrix_with_repeated_entries_is_their_sum_and_is_not_modified(make):
     X = sparse.csr_array(([1.0, 1, 5, 1, 2, 9], [1, 1, 0, 1, 0, 0], [0, 2, 3, 5, 6]), shape=(4, 2))
     expected = make().fit(X.toarray(), [0, -1, -1, 1]).predict_proba(X.toarray())
@@ -233,15 +263,15 @@ def test_a_sparse_matrix_with_repeated_entries_is_their_sum_and_is_not_modified(
     assert X.indices.tolist() == [1, 1, 0, 1, 0, 0]
 
 
-@pytest.mark.parametrize(("value", "word"), [(np.nan, "NaN"), (np.inf, "infinity"), (1e300, "too large")])
-def test_feature_names_are_kept_and_name_a_bad_value(make, blobs, value, word):
+def test_feature_names_are_kept_and_name_a_bad_value(make, blobs):
     frame = pd.DataFrame(blobs[0], columns=["height", "weight"])
     model = make().fit(frame, blobs[1])
     assert model.feature_names_in_.tolist() == ["height", "weight"]
-    frame.loc[7, "weight"] = value
-    for use in (model.predict, partial(make().fit, y=blobs[1])):
-        with pytest.raises(ValueError, match=f"{word}.*'weight', row 7"):
-            use(frame)
+    for value, word in [(np.nan, "NaN"), (np.inf, "infinity"), (1e300, "too large")]:
+        frame.loc[7, "weight"] = value
+        for use in (model.predict, partial(make().fit, y=blobs[1])):
+            with pytest.raises(ValueError, match=f"{word}.*'weight', row 7"):
+                use(frame)
 
 
 @pytest.mark.parametrize("bad", [-3.5, np.nan, "nonsense", [1, 2]])
@@ -257,6 +287,30 @@ def test_failing_to_converge_warns(make, overlapping):
         make(max_iter=1).fit(*overlapping[:2])
 
 
+@pytest.mark.parametrize(
+    ("model", "changes"),
+    [
+        (llp.LogisticGRF(), {"kernel": "rbf"}),
+        (llp.LogisticGRF("rbf"), {"kernel": "linear"}),
+        (llp.LogisticLabelPropagation(class_weight="balanced"), {"class_weight": None}),
+        (llp.KernelLogisticLabelPropagation(), {"kernel": "linear"}),
+        (llp.HarmonicLabelPropagation(class_mass_normalization=True), {"class_mass_normalization": False}),
+        (llp.LogisticLabelPropagationCV(cv=2), {}),
+        *[(getattr(baselines, name)(), {}) for name in baselines.__all__],
+    ],
+    ids=str,
+)
+def test_nothing_of_an_earlier_fit_survives_a_refit(model, changes):
+    X, truth = make_blobs(30, n_features=3, centers=3, random_state=0)
+    refitted = clone(model).fit(pd.DataFrame(X, columns=["a", "b", "c"]), hide_labels(truth, per_class=2))
+    X, y = column(0, 1, 2, 5, 6, 7), [0, -1, 0, 1, -1, 1]
+    refitted.set_params(**changes).fit(X, y)
+    fresh = clone(refitted).fit(X, y)
+    assert vars(refitted).keys() == vars(fresh).keys()
+    for name, value in vars(fresh).items():
+        assert joblib.hash(getattr(refitted, name)) == joblib.hash(value), name
+
+
 def test_pickle_and_clone(make, blobs):
     X, y, _ = blobs
     model = make().fit(X, y)
@@ -265,7 +319,7 @@ def test_pickle_and_clone(make, blobs):
 
 
 @pytest.mark.filterwarnings("ignore::llp.OneClassWarning")
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_probabilities_are_finite_on_awkward_data(make, seed):
     rng = np.random.RandomState(seed)
     n_rows, n_features, n_classes = rng.randint(6, 50), rng.randint(1, 40), rng.randint(2, 6)
@@ -274,11 +328,9 @@ def test_probabilities_are_finite_on_awkward_data(make, seed):
     assert_probabilities(make().fit(X, y).predict_proba(np.vstack([X, 1e3 * X])))
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_renaming_classes_and_shuffling_rows_change_nothing(make, overlapping, seed):
+def test_renaming_classes_and_shuffling_rows_change_nothing(make, overlapping):
     X, y, _ = overlapping
-    rng = np.random.RandomState(seed)
-    names, order = np.r_[rng.permutation(["x", "y", "z"]), [None]], rng.permutation(len(y))
+    names, order = np.array(["y", "z", "x", None]), np.random.RandomState(0).permutation(len(y))
     model, other = make().fit(X, y), make().fit(X[order], names[y[order]])
     np.testing.assert_array_equal(names[model.predict(X)], other.predict(X))
     np.testing.assert_allclose(

@@ -55,7 +55,7 @@ VARIANTS = {
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
-    "quoted decimal commas": "\n".join(",".join(f'"{c}"' for c in row) for row in ROWS).replace(".", ","),
+    "quoted decimal commas": "\n".join('"' + '","'.join(row) + '"' for row in ROWS).replace(".", ","),
     "bars": CLEAN.replace(",", "|"),
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "empty rows": "\n,,,,,,,\n" + CLEAN.replace("\n", "\n\n , ,,,,,,\n", 9),
@@ -77,9 +77,14 @@ VARIANTS = {
 }
 
 
+@pytest.fixture(scope="module")
+def clean():
+    return interpret(read_sheet(EXAMPLE, "fruit"))
+
+
 @pytest.mark.parametrize("variant", VARIANTS)
-def test_a_variant_gives_the_clean_table(load, variant):
-    clean, table = load(CLEAN), load(VARIANTS[variant])
+def test_a_variant_gives_the_clean_table(load, clean, variant):
+    table = load(VARIANTS[variant])
     np.testing.assert_array_equal(table.X, clean.X)
     np.testing.assert_array_equal(table.y, clean.y)
     assert table.classes == ["apple", "pear", "quince"]
