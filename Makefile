@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 export JUPYTER_PREFER_ENV_PATH := 1
 
-.PHONY: reproduce quick lab test lint benchmark record pins
+.PHONY: reproduce quick lab test released lint benchmark record pins
 
 reproduce: $(VENV)/installed  ## recompute everything into build/; ARGS="01 03" for some notebooks
 	$(BIN)/llp reproduce $(ARGS)
@@ -17,6 +17,9 @@ lab: $(VENV)/installed  ## open the notebooks in JupyterLab
 test: $(VENV)/installed  ## pytest, then every notebook against its saved outputs
 	$(BIN)/pytest -q
 	$(BIN)/pytest -q --nbval --nbval-current-env notebooks
+
+released: $(VENV)/installed  ## run the notebooks of release 0365486, unchanged, on today's code
+	$(BIN)/python tests/released/notebooks.py 0365486
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .

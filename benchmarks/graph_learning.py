@@ -8,12 +8,14 @@ from types import SimpleNamespace
 
 import graphlearning as gl
 import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
 
 from llp._utils.paths import DATA
 from llp._utils.types import Array
-from llp.experiments import few_labels
-from llp.experiments.peers import NEIGHBORS, Peer, ScaledRows, evaluate_peers
-from llp.experiments.trials import Experiment, Row
+from llp.experiments.peers import NEIGHBORS, Peer, ScaledRows
+from llp.experiments.studies import few_labels
+from llp.experiments.trials import Row, Trial
 
 
 def fit(method: str, rows: ScaledRows, y: Array, n_neighbors: int, priors: int) -> SimpleNamespace:
@@ -28,15 +30,18 @@ def fit(method: str, rows: ScaledRows, y: Array, n_neighbors: int, priors: int) 
     return SimpleNamespace(transduction_=model.fit_predict(labeled, y[labeled]))
 
 
-def trial(dataset: str, repeat: int, fold: int, budget: str) -> list[Row]:
-    grid: dict[str, list[float]] = {"n_neighbors": NEIGHBORS, "priors": [0, 1]}
-    peers = {
-        f"{method.title()} learning": Peer(partial(fit, method), grid, is_graph_method=True)
-        for method in ("laplace", "poisson")
-    }
-    return evaluate_peers(peers, *few_labels.split(dataset, budget, fold, repeat))
+def run(trial: Trial) -> list[Row]:
+    """These methods label only the rows at hand, so they have no test accuracy."""
+    split, rows = trial.split(), []
+    for method in ("laplace", "poisson"):
+        peer = split.fit(Peer(partial(fit, method), {"n_neighbors": NEIGHBORS, "priors": [0, 1]}))
+        setting = " ".join(f"{name}={value}" for name, value in peer.best_params_.items())
+        names = {"method": f"{method.title()} learning", "setting": setting}
+        rows.append(trial.key | names | few_labels.on_unlabeled_rows(peer, split))
+    return rows
 
 
 if __name__ == "__main__":
-    trials = Experiment("graph_learning", trial, few_labels.EXPERIMENT.keys, []).compute(progress=True)
+    results = Parallel(-1, verbose=1)(delayed(run)(trial) for trial in few_labels.EXPERIMENT.trials)
+    trials = pd.DataFrame([row for rows in results for row in rows])
     trials.to_csv(DATA / "benchmarks" / "graph_learning.csv", index=False)

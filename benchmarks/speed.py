@@ -29,13 +29,13 @@ from llp import KernelLogisticLabelPropagation, LogisticLabelPropagation, Logist
 from llp._utils.linalg import one_blas_thread
 from llp._utils.types import Array
 from llp.datasets import UCI_TABLES, hide_labels
-from llp.experiments.protocol import label_matrix, uci_split
+from llp.experiments.protocol import uci_split
 from llp.experiments.text import markdown_table, percent
 from llp.graph.approximate import approximate_neighbors
 from llp.graph.neighbors import nearest_neighbors
 from llp.harmonic import harmonic_solution
 from llp.initialization import propagation_start
-from llp.objective import LLPCost, adaptive_eta, objective
+from llp.objective import LLPCost, adaptive_eta, label_matrix, objective
 from llp.solver import solve
 from llp.solver.design import Design
 

@@ -14,9 +14,9 @@ from llp import DataUnavailableError
 from llp._utils.files import atomically
 from llp.datasets import eth80, eth80_index, load_eth80
 from llp.experiments import Run
-from llp.experiments import eth80_protocol as protocol
-from llp.experiments.comparison import compare
-from llp.experiments.eth80 import EXPERIMENT
+from llp.experiments.agreement import agreement
+from llp.experiments.studies import eth80_protocol as protocol
+from llp.experiments.studies.eth80 import EXPERIMENT
 
 NAMES = eth80_index()["name"].tolist()
 
@@ -105,7 +105,9 @@ def test_offline_the_run_shows_the_record_and_says_so(server, monkeypatch):
     monkeypatch.setenv("LLP_OFFLINE", "1")
     statuses = []
     monkeypatch.setattr("llp.experiments.run.display", lambda _, metadata: statuses.append(metadata["llp"]))
-    pd.testing.assert_frame_equal(Run(recompute=True).trials(EXPERIMENT), EXPERIMENT.recorded())
+    pd.testing.assert_frame_equal(
+        Run(recompute=True).trials(EXPERIMENT), EXPERIMENT.recorded(), check_like=True
+    )
     assert statuses[0]["state"] == "not recomputed"
     assert "LLP_ETH80" in statuses[0]["text"]
     assert server.n_requests == 0
@@ -186,7 +188,7 @@ def test_with_other_image_features_means_are_compared():
     recorded = EXPERIMENT.recorded()
     noise = np.select([recorded.fold == 0, recorded.fold == 1], [30, -30])
     jittered = recorded.assign(n_correct=recorded.n_correct + noise)
-    assert compare(jittered, recorded, EXPERIMENT.index).problems
-    assert not compare(jittered.assign(features="other"), recorded, EXPERIMENT.index).problems
+    assert agreement(jittered, recorded, EXPERIMENT.index).problems
+    assert not agreement(jittered.assign(features="other"), recorded, EXPERIMENT.index).problems
     worse = recorded.assign(n_correct=recorded.n_correct - 40, features="other")
-    assert compare(worse, recorded, EXPERIMENT.index).problems
+    assert agreement(worse, recorded, EXPERIMENT.index).problems

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
@@ -7,21 +6,24 @@ import pytest
 from scipy import stats
 
 from llp._utils.paths import DATA, ROOT
-from llp.experiments import Run, toy, uci
-from llp.experiments.comparison import compare
-from llp.experiments.findings.common import half_width, verdict
+from llp.experiments import Run
+from llp.experiments.agreement import agreement
+from llp.experiments.claims import verdict
 from llp.experiments.protocol import uci_split
 from llp.experiments.report import DOCUMENTS, regenerate
 from llp.experiments.run import RecordMismatchError
+from llp.experiments.statistics import half_width
+from llp.experiments.studies import toy, uci
 from llp.objective import LLPCost
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in (DATA / "results").glob("*.csv")))
-def test_the_record_has_every_trial_once(name):
-    experiment = import_module(f"llp.experiments.{name}").EXPERIMENT
-    recorded, keys = experiment.recorded(), pd.DataFrame(experiment.keys)
-    assert not recorded.duplicated(experiment.index).any()
-    assert recorded[keys.columns].drop_duplicates().to_dict("records") == experiment.keys
+def test_the_record_has_every_fit_once(name):
+    experiment = import_module(f"llp.experiments.studies.{name}").EXPERIMENT
+    recorded = experiment.recorded()
+    assert recorded.fit.is_unique
+    assert recorded.fit.tolist() == [fit.id for fit in experiment.fits()], "run `make reproduce record`"
+    assert recorded.n_correct.notna().all()
 
 
 @pytest.mark.parametrize("document", DOCUMENTS)
@@ -41,7 +43,7 @@ def test_splits_are_standardised_on_training_rows_and_test_each_row_once():
 
 
 def test_a_trial_is_the_same_alone_and_among_others_on_workers():
-    keys = toy.EXPERIMENT.keys[:6]
+    keys = toy.EXPERIMENT.keys[:12]
     together = toy.EXPERIMENT.compute(keys[::-1]).head(2)
     pd.testing.assert_frame_equal(together, toy.EXPERIMENT.compute(keys[-1:]))
 
@@ -56,7 +58,7 @@ def test_a_small_fault_in_the_gradient_fails_the_spot_check(monkeypatch):
 
     monkeypatch.setattr(LLPCost, "__call__", faulty)
     with pytest.raises(RecordMismatchError, match="gradient at fixed weights"):
-        Run().trials(replace(uci.EXPERIMENT, spot_keys=uci.EXPERIMENT.spot_keys[:1]))
+        Run().trials(uci.EXPERIMENT)
 
 
 class TestComparison:
@@ -68,7 +70,7 @@ class TestComparison:
         new = self.recorded.copy()
         for column, value in changes.items():
             new.loc[: n_rows - 1, column] = value
-        return compare(new[::-1], self.recorded, ["trial"])
+        return agreement(new[::-1], self.recorded, ["trial"])
 
     def problems(self, n_rows, **changes):
         return " ".join(self.comparison(n_rows, **changes).problems)

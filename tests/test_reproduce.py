@@ -1,6 +1,7 @@
 import re
 
 import nbformat
+import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
@@ -9,16 +10,14 @@ from llp.cli import main
 from llp.cli.site import write_site
 
 EXPERIMENT = """
-import pandas as pd
+from dataclasses import replace
 from llp.experiments import Run
-from llp.experiments.trials import Experiment
+from llp.experiments.record import recorded_fits
+from llp.experiments.studies import toy
 
-class Drifted(Experiment):
-    def recorded(self):
-        return pd.DataFrame([{"seed": 0, "method": "m", "n_test": 10, "n_correct": 9}])
-
-trial = lambda seed: [{"method": "m", "n_test": 10, "n_correct": 5}]
-Run(RECOMPUTE, OUT).trials(Drifted("drifted", trial, [{"seed": 0}], [{"seed": 0}]))
+drifted = replace(toy.EXPERIMENT, trials=toy.EXPERIMENT.trials[:1], name="drifted")
+recorded_fits()[drifted.fits()[1].id]["n_correct"] = 100
+Run(RECOMPUTE, OUT).trials(drifted)
 """
 
 
@@ -47,7 +46,7 @@ def test_a_failing_notebook_costs_only_itself_and_drift_is_reported(course, caps
     assert summary.endswith("FAILED: 02_broken\n")
     kept = sorted(path.name for path in (course / "notebooks").iterdir())
     assert kept == ["01_fine.ipynb", "02_broken.failed.ipynb", "03_drifted.ipynb"]
-    assert (course / "results" / "drifted.csv").read_text().endswith("0,m,10,5\n")
+    assert pd.read_csv(course / "results" / "drifted.csv").n_correct[1] == 194
 
 
 def test_strict_fails_on_drift(course, capsys):

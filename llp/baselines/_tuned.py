@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn import config_context
 
 from llp._utils.checks import check_number
+from llp._utils.linalg import unit_scale
 from llp._utils.types import Array, Matrix
 from llp.estimators.base import SemiSupervisedClassifier
 from llp.graph.smoothness import GraphBasis
@@ -24,11 +25,6 @@ RIDGES = (0.1, 1e-3, 10.0)
 
 _N_FOLDS = 3
 _MAX_TUNING_ROWS = 900
-
-
-def unit_scale(Z: Array) -> float:
-    """The factor that gives Z a total variance of 1, so that one list of settings suits all data."""
-    return float(1 / np.sqrt(Z.var(axis=0).sum() or 1))
 
 
 def scale_rows(W: Array, scale: Array | float) -> Array:
@@ -54,6 +50,21 @@ def coordinate_search(
                     break
                 best[name] *= 10
     return best
+
+
+def tune(
+    grid: dict[str, list[float]],
+    predict: Callable[..., Array],
+    codes: Array,
+    folds: list[tuple[Array, Array]],
+    extra_decades: int = 0,
+) -> dict[str, float]:
+    """The settings with which `predict(train, test, **settings)` gets the most held-out `codes` right."""
+
+    def n_correct(**settings: float) -> float:
+        return sum(np.sum(predict(train, test, **settings) == codes[test]) for train, test in folds)
+
+    return coordinate_search(grid, n_correct, extra_decades)
 
 
 class TunedLinearClassifier(SemiSupervisedClassifier):
@@ -98,14 +109,11 @@ class TunedLinearClassifier(SemiSupervisedClassifier):
             scale *= unit_scale(Z[train] * scale)
             return scale_rows(self._fit_weights(Z[train] * scale, codes[train], **settings), scale)
 
-        def n_correct(**settings: float) -> float:
-            return sum(
-                np.sum(self._decide(Z[test], weights(train, **settings)) == codes[test])
-                for train, test in folds
-            )
+        def predict(train: Array, test: Array, **settings: float) -> Array:
+            return self._decide(Z[test], weights(train, **settings))
 
         with config_context(assume_finite=True, skip_parameter_validation=True):
-            self.best_params_ = coordinate_search(grid, n_correct, self._extra_decades)
+            self.best_params_ = tune(grid, predict, codes, folds, self._extra_decades)
             self.weights_ = basis.to_features(weights(slice(None), **self.best_params_))
         self._transduce(Y, self._decide(rows, self.weights_))
         return self

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from llp._utils.linalg import unit_scale
 from llp._utils.types import Array
-from llp.baselines._tuned import C_VALUES, GRAPH_WEIGHTS, RIDGES, Candidates, unit_scale
+from llp.baselines._tuned import C_VALUES, GRAPH_WEIGHTS, RIDGES, Candidates
 from llp.baselines.svm import LinearSVM
 
 

@@ -11,7 +11,7 @@ from llp._utils.paths import DATA, NOTEBOOKS, ROOT
 from llp.cli.reproduce import reproduce
 from llp.experiments.report import DOCUMENTS, regenerate
 
-_NOT_RECORDED = ("fig6_*",)  # pictures of images that we may not redistribute
+_NOT_RECORDED = ("fig6_*", "*.pdf", "*.svg")  # Fig. 6 shows images that we may not redistribute
 
 
 def record(build: Path, numbers: list[str]) -> int:

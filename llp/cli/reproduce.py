@@ -51,7 +51,7 @@ def reproduce(numbers: Sequence[str], out: Path, *, quick: bool, offline: bool, 
         print(f"  {outcome.name} ({outcome.seconds:.0f} s)")
         for note in outcome.notes or ["Ran in full; it has no recorded trials."]:
             print(f"    {note}")
-    print(f"\nThe notebooks, figures and results are in {out}. To read them, open {index}.")
+    print(f"\nThe notebooks, figures, tables and results are in {out}. To read them, open {index}.")
 
     fatal = {"failed", "differs", "not recomputed"} if strict else {"failed"}
     if failed := [outcome.name for outcome in outcomes if outcome.states & fatal]:

@@ -1,9 +1,9 @@
-"""The experiments: their trials, the recorded results, and what is computed from them.
+"""The laboratory: `compare` for experiments of your own, and `Run` for notebooks.
 
-An experiment is a table of trials (`toy`, `uci`, ...). `findings` turns such a table into the paper's
-tables and our verdicts, and `plots` into figures. `Run` is what a notebook holds.
+The paper's experiments are in `studies`. docs/laboratory.md says how to add a method, a data set or a study.
 """
 
+from llp.experiments.laboratory import Result, compare
 from llp.experiments.run import Run, show
 
-__all__ = ["Run", "show"]
+__all__ = ["Result", "Run", "compare", "show"]

@@ -6,12 +6,12 @@ three-fold accuracy on the labeled rows. The unlabeled rows are in every trainin
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cache, partial
-from typing import Any
+from functools import cache, cached_property, partial
+from typing import Any, Self
 
 import numpy as np
 from sklearn import config_context
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.semi_supervised import LabelPropagation, LabelSpreading, SelfTrainingClassifier
@@ -19,20 +19,52 @@ from sklearn.svm import SVC
 
 from llp._utils.sklearn import logistic_regression
 from llp._utils.types import Array
-from llp.baselines._tuned import coordinate_search, tuning_folds
-from llp.experiments.protocol import Split
-from llp.experiments.trials import Row
+from llp.baselines._tuned import tune, tuning_folds
 from llp.graph.neighbors import nearest_neighbors
 
 
-@dataclass(frozen=True)
-class Peer:
-    """`fit(rows, y, **settings)` returns a model. The first value of each setting wins ties."""
+class Peer(ClassifierMixin, BaseEstimator):
+    """Another library's method, tuned. Classes are numbered from 0, and -1 is no label.
 
-    fit: Callable[..., Any]
-    grid: dict[str, list[float]]
-    is_graph_method: bool = False  # it labels its training rows by `transduction_`
-    final: dict[str, float] = field(default_factory=dict)  # settings for the last fit alone
+    `train(rows, y, **settings)` returns a fitted model. The first value of each setting in `grid` wins ties.
+    `final` holds settings for the last fit alone.
+    """
+
+    semi_supervised = True  # even a supervised peer is scaled by all rows
+
+    def __init__(
+        self, train: Callable[..., Any], grid: dict[str, list[float]], final: dict[str, float] | None = None
+    ) -> None:
+        self.train = train
+        self.grid = grid
+        self.final = final
+
+    def fit(self, X: Array, y: Array) -> Self:
+        scaled, labeled = cache(partial(ScaledRows, X)), np.flatnonzero(y >= 0)
+
+        def fit(known: Array, wanted: Array, unit_range: float, **settings: float) -> tuple[Any, Array]:
+            rows = scaled(unit_range)
+            model = self.train(rows, known, **settings)
+            is_graph_method = hasattr(model, "transduction_") and not isinstance(
+                model, SelfTrainingClassifier
+            )
+            return model, model.transduction_[wanted] if is_graph_method else model.predict(rows.X[wanted])
+
+        def predict(_: Array, test: Array, **settings: float) -> Array:
+            known = y.copy()
+            known[labeled[test]] = -1
+            return fit(known, labeled[test], **settings)[1]
+
+        with warnings.catch_warnings(), config_context(assume_finite=True, skip_parameter_validation=True):
+            warnings.simplefilter("ignore")  # poor settings are among those tried
+            best = tune({"unit_range": [0, 1], **self.grid}, predict, y[labeled], tuning_folds(y[labeled]))
+            self.model_, self.transduction_ = fit(y, np.arange(len(y)), **best, **self.final or {})
+        self.best_params_, self.scaler_ = best, scaled(best["unit_range"]).scaler
+        return self
+
+    def predict(self, X: Array) -> Array:
+        with np.errstate(invalid="ignore"):  # far from every row, a graph method's probabilities are 0 / 0
+            return self.model_.predict(self.scaler_.transform(X))
 
 
 class ScaledRows:
@@ -42,7 +74,11 @@ class ScaledRows:
         self.scaler = (MinMaxScaler() if unit_range else StandardScaler()).fit(X)
         self.X = self.scaler.transform(X)
         self.variance = self.X.var(axis=0).sum()
-        self.near = np.median(nearest_neighbors(self.X, 10)[1])  # a squared distance
+
+    @cached_property
+    def near(self) -> float:
+        """A typical squared distance between neighbours."""
+        return float(np.median(nearest_neighbors(self.X, 10)[1]))
 
 
 def _logistic(rows: ScaledRows, C: float) -> LogisticRegression:
@@ -69,13 +105,13 @@ def _fit_graph(
 
 def _graph_peer(method: Any, kernel: str, **grid: list[float]) -> Peer:
     """Settings are tried with 100 iterations. The last fit gets 1,000, the larger of scikit-learn's defaults."""
-    return Peer(partial(_fit_graph, partial(method, kernel)), grid, True, {"max_iter": 1000})
+    return Peer(partial(_fit_graph, partial(method, kernel)), grid, {"max_iter": 1000})
 
 
 NEIGHBORS: list[float] = [10, 5, 20]
 _WIDTHS, _ALPHAS = [0.3, 0.1, 1.0], [0.8, 0.2, 0.95]
 SUPERVISED = {
-    "Ridge LR": Peer(_fit_logistic, {"C": [1, 0.1, 10, 100]}),
+    "LogisticRegression": Peer(_fit_logistic, {"C": [1, 0.1, 10, 100]}),
     "RBF SVM": Peer(_fit_svm, {"C": [10, 1, 100], "width": [1, 4, 0.25]}),
 }
 SEMI_SUPERVISED = {
@@ -85,40 +121,3 @@ SEMI_SUPERVISED = {
     "LabelPropagation RBF": _graph_peer(LabelPropagation, "rbf", width=_WIDTHS),
     "Self-training": Peer(_fit_self_training, {"C": [1, 10], "threshold": [0.75, 0.95]}),
 }
-
-
-def evaluate_peers(peers: dict[str, Peer], split: Split, truth: Array) -> list[Row]:
-    """Tune and fit each peer, and count what it gets right among the unlabeled rows and the test rows."""
-    scaled = cache(partial(ScaledRows, split.X))
-    with warnings.catch_warnings(), config_context(assume_finite=True, skip_parameter_validation=True):
-        warnings.simplefilter("ignore")  # poor settings are among those tried
-        return [{"method": name} | _evaluate(peer, scaled, split, truth) for name, peer in peers.items()]
-
-
-def _evaluate(peer: Peer, scaled: Callable[[float], ScaledRows], split: Split, truth: Array) -> Row:
-    labeled, unlabeled = np.flatnonzero(split.y >= 0), split.y < 0
-    folds = [labeled[test] for _, test in tuning_folds(split.y[labeled])]
-
-    def fit(y: Array, wanted: Array, unit_range: float, **settings: float) -> tuple[Any, Array]:
-        rows = scaled(unit_range)
-        model = peer.fit(rows, y, **settings)
-        return model, model.transduction_[wanted] if peer.is_graph_method else model.predict(rows.X[wanted])
-
-    def n_correct(**settings: float) -> float:
-        hidden = [np.where(np.isin(np.arange(len(truth)), fold), -1, split.y) for fold in folds]
-        return sum(
-            np.sum(fit(y, fold, **settings)[1] == split.y[fold])
-            for y, fold in zip(hidden, folds, strict=True)
-        )
-
-    best = coordinate_search({"unit_range": [0, 1], **peer.grid}, n_correct, extra_decades=0)
-    model, guessed = fit(split.y, unlabeled, **best, **peer.final)
-    row = {
-        "setting": " ".join(f"{name}={value:g}" for name, value in best.items()),
-        "n_unlabeled": int(unlabeled.sum()),
-        "n_unlabeled_correct": int(np.sum(guessed == truth[unlabeled])),
-    }
-    if hasattr(model, "predict"):
-        predicted = model.predict(scaled(best["unit_range"]).scaler.transform(split.X_test))
-        row |= {"n_test": len(predicted), "n_correct": int(np.sum(predicted == split.y_test))}
-    return row

@@ -59,9 +59,8 @@ def picture(
     draw_graph(ax, X, S, width=0.4)
     draw_points(ax, X, y, truth)
     wrong, unreached = np.sum(model.predict(X) != truth), unreached_rows(S, y >= 0).sum()
-    ax.set_title(
-        f"{method} on {data}: {wrong} wrong" + f"; no label reaches {unreached} rows" * bool(unreached)
-    )
+    title = f"{method} on {data}: {wrong} wrong"
+    ax.set_title(f"{title}; no label reaches {unreached} rows" if unreached else title)
     return figure
 
 

@@ -1,20 +1,28 @@
-"""The protocol of section 4.2, the methods that it compares, and what is recorded of each fit."""
+"""The protocol of section 4.2: how data is split, what each kind of method sees, and what is kept of a fit."""
 
+import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
-from sklearn.preprocessing import StandardScaler
+from sklearn.pipeline import Pipeline
+from sklearn.semi_supervised import LabelPropagation, LabelSpreading, SelfTrainingClassifier
+from sklearn.utils.validation import has_fit_parameter
 
 from llp import LogisticLabelPropagation, baselines
-from llp._utils.types import Array, Matrix
+from llp._utils.types import Array
 from llp.datasets import hide_labels, load_uci
-from llp.experiments.trials import Row, seeded
+from llp.estimators.base import SemiSupervisedClassifier
+from llp.experiments.data import Data, standardize, take
 from llp.graph import linear_neighborhood_graph
-from llp.objective import LLPCost, objective
+from llp.objective import LLPCost, label_matrix, objective
+
+Row = dict[str, Any]
 
 FOLDS = REPEATS = (0, 1, 2)
 
@@ -32,59 +40,115 @@ METHODS: dict[str, Callable[..., Any]] = {
     "One-vs-rest SVM": baselines.OneVsRestSVM,
 }
 
+_SEMI_SUPERVISED = (SemiSupervisedClassifier, LabelPropagation, LabelSpreading, SelfTrainingClassifier)
+
+
+def seed(*key: object) -> int:
+    """A seed that depends on the key alone, so a trial is the same in any order and on any worker."""
+    return zlib.crc32("/".join(map(str, key)).encode())
+
+
+def seeded(*key: object) -> np.random.RandomState:
+    return np.random.RandomState(seed(*key))
+
 
 @dataclass(frozen=True)
 class Split:
     """Training rows with their partial labels (-1: hidden) and graph, and test rows."""
 
-    X: Matrix
+    X: Any
     y: Array
-    graph: Matrix
-    X_test: Matrix
+    graph: Any  # None if each method builds its own
+    X_test: Any
     y_test: Array
+    truth: Array = field(default_factory=lambda: np.empty(0))  # of the training rows; no method sees it
+
+    def fit(self, model: Any, **fit_params: Any) -> Any:
+        """Give a model what it can use: the labeled rows, or all rows, or all rows and the graph."""
+        if not uses_unlabeled_rows(model):
+            return model.fit(take(self.X, self.y >= 0), self.y[self.y >= 0], **fit_params)
+        if self.shares_graph_with(model):
+            fit_params["graph"] = self.graph
+        arguments = self.X, self.y, fit_params
+        if not type(model).__module__.startswith("llp."):  # it may write into them, and other fits share them
+            arguments = deepcopy(arguments)
+        X, y, fit_params = arguments
+        return model.fit(X, y, **fit_params)
+
+    def shares_graph_with(self, model: Any) -> bool:
+        """Given a graph, our estimators ignore their settings for one. So with other settings they get none."""
+        if isinstance(model, SemiSupervisedClassifier):
+            settings = getattr(model, "similarity", "linear_neighborhood"), getattr(model, "n_neighbors", 10)
+            if settings != ("linear_neighborhood", 10):
+                return False
+        return self.graph is not None and _takes_a_graph(model)
+
+    def predict(self, model: Any) -> Array:
+        return np.ravel(model.predict(self.X_test))
 
 
-def uci_split(dataset: str, ratio: float, fold: int, repeat: int) -> Split:
-    """One of three stratified folds, standardised on its training rows, of which `ratio` keep their label."""
-    full = _fold(dataset, fold, repeat)
-    y = hide_labels(full.y, ratio=ratio, random_state=seeded(dataset, ratio, fold, repeat))
-    return Split(full.X, y, full.graph, full.X_test, full.y_test)
+def uses_unlabeled_rows(model: Any) -> bool:
+    """True if it, or a model inside it, takes a graph, is a known semi-supervised kind, or says that it is."""
+    inner = model.get_params().values() if hasattr(model, "get_params") else []
+    return any(
+        isinstance(part, _SEMI_SUPERVISED) or getattr(part, "semi_supervised", False) or _takes_a_graph(part)
+        for part in [model, *inner]
+    )
+
+
+def _takes_a_graph(part: Any) -> bool:
+    return hasattr(part, "fit") and has_fit_parameter(part, "graph")
+
+
+def fold_split(
+    data: Data, fold: int, repeat: int, *, n_folds: int = len(FOLDS), scale: bool = True, **budget: Any
+) -> Split:
+    """One stratified fold, with labels hidden by `ratio` or `per_class`. `scale` standardises and adds the graph."""
+    full, (amount,) = _fold(data, fold, repeat, n_folds, scale), budget.values()
+    return replace(
+        full, y=hide_labels(full.y, **budget, random_state=seeded(data.name, amount, fold, repeat))
+    )
+
+
+def uci_split(dataset: str | tuple[Any, Any], ratio: float, fold: int, repeat: int) -> Split:
+    """One split of the paper's protocol. `dataset` is the name of one of its six, or any (X, y)."""
+    data = Data.of(dataset, load_uci(dataset)) if isinstance(dataset, str) else Data.of("data", dataset)
+    return fold_split(data, fold, repeat, ratio=ratio)
 
 
 @lru_cache(maxsize=4)
-def _fold(dataset: str, fold: int, repeat: int) -> Split:
-    X, y = load_uci(dataset)
-    folds = StratifiedKFold(len(FOLDS), shuffle=True, random_state=seeded(dataset, repeat))
-    train, test = list(folds.split(X, y))[fold]
-    X = StandardScaler().fit(X[train]).transform(X)
-    return Split(X[train], y[train], linear_neighborhood_graph(X[train]), X[test], y[test])
+def _fold(data: Data, fold: int, repeat: int, n_folds: int, scale: bool) -> Split:
+    folds = StratifiedKFold(n_folds, shuffle=True, random_state=seeded(data.name, repeat))
+    train, test = list(folds.split(data.y, data.y))[fold]
+    X = standardize(data.X, train) if scale else data.X
+    graph = linear_neighborhood_graph(X[train]) if scale else None
+    return Split(take(X, train), data.y[train], graph, take(X, test), data.y[test], data.y[train])
 
 
 def evaluate(method: str, model: Any, split: Split, **fit_params: Any) -> Row:
-    """Fit a model to a split and describe the outcome."""
-    model.fit(split.X, split.y, graph=split.graph, **fit_params)
+    """Fit any classifier to a split and describe the outcome."""
+    split.fit(model, **fit_params)
     labeled = split.y >= 0
     row = {
         "method": method,
         "n_test": len(split.y_test),
-        "n_correct": int(np.sum(model.predict(split.X_test) == split.y_test)),
+        "n_correct": int(np.sum(split.predict(model) == split.y_test)),
         "n_labeled": int(labeled.sum()),
-        "n_labeled_correct": int(np.sum(model.predict(split.X[labeled]) == split.y[labeled])),
+        "n_labeled_correct": int(np.sum(np.ravel(model.predict(take(split.X, labeled))) == split.y[labeled])),
     }
-    if hasattr(model, "best_params_"):
-        row["setting"] = " ".join(f"{name}={value:g}" for name, value in model.best_params_.items())
-    if hasattr(model, "n_iter_"):
-        row["n_iter"] = model.n_iter_
-    if hasattr(model, "objective_"):
-        row["objective"] = model.objective_
-    if isinstance(model, LogisticLabelPropagation):
+    last = model[-1] if isinstance(model, Pipeline) else model
+    if hasattr(last, "best_params_"):
+        row["setting"] = " ".join(_setting(name, value) for name, value in last.best_params_.items())
+    for name in ("n_iter", "objective"):
+        if isinstance(value := getattr(last, f"{name}_", None), Real):
+            row[name] = value
+    if isinstance(model, LogisticLabelPropagation) and split.shares_graph_with(model):
         row |= probe(split, model.eta_, model.alpha)
     return row
 
 
-def label_matrix(y: Array) -> Array:
-    """Y for classes 0 to C - 1 and -1 for no label."""
-    return (y[:, None] == np.arange(y.max() + 1)).astype(float)
+def _setting(name: str, value: Any) -> str:
+    return f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
 
 
 def probe(split: Split, eta: Array, alpha: float = 0.0) -> Row:

@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
-from importlib import import_module
 
 import pandas as pd
 
-from llp.experiments.findings import eth80, few_labels, uci
-from llp.experiments.findings.common import Claim, claims_table
+from llp.experiments.claims import Claim, claims_table
+from llp.experiments.studies import alternative, eta, eth80, few_labels, kernels, starts, toy, uci
 from llp.experiments.text import markdown_table
+from llp.experiments.trials import Experiment
 
 DOCUMENTS = ("README.md", "docs/replication.md", "docs/choosing.md")
-_SECTION_4 = ("toy", "uci", "eta", "starts", "eth80")
-_SECTION_3 = ("alternative", "few_labels", "kernels")
+_SECTION_4 = [study.EXPERIMENT for study in (toy, uci, eta, starts, eth80)]
+_SECTION_3 = [study.EXPERIMENT for study in (alternative, few_labels, kernels)]
 
 
 def regenerate(document: str) -> str:
@@ -26,15 +25,8 @@ def regenerate(document: str) -> str:
     )
 
 
-@cache
-def _recorded(name: str) -> pd.DataFrame:
-    return import_module(f"llp.experiments.{name}").EXPERIMENT.recorded()
-
-
-def _claims(*names: str) -> list[Claim]:
-    return [
-        c for name in names for c in import_module(f"llp.experiments.findings.{name}").claims(_recorded(name))
-    ]
+def _claims(*experiments: Experiment) -> list[Claim]:
+    return [claim for one in experiments for claim in one.claims(one.recorded())]
 
 
 def _headlines() -> pd.DataFrame:
@@ -48,8 +40,8 @@ _TABLES: dict[str, Callable[[], pd.DataFrame]] = {
     "headlines": _headlines,
     "claims": lambda: claims_table(_claims(*_SECTION_4)),
     "method-claims": lambda: claims_table(_claims(*_SECTION_3)),
-    "table3": lambda: eth80.table(_recorded("eth80")),
-    "few-labels": lambda: few_labels.table(_recorded("few_labels")),
-    "goals": lambda: few_labels.goals(_recorded("few_labels")),
-    "paired": lambda: uci.paired_table(_recorded("uci")),
+    "table3": lambda: eth80.table(eth80.EXPERIMENT.recorded()),
+    "few-labels": lambda: few_labels.table(few_labels.EXPERIMENT.recorded()),
+    "goals": lambda: few_labels.goals(few_labels.EXPERIMENT.recorded()),
+    "paired": lambda: uci.paired_table(uci.EXPERIMENT.recorded()),
 }

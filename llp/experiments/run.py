@@ -1,4 +1,4 @@
-"""What a notebook needs: trials (recomputed, or recorded and spot-checked), tables, and saved figures."""
+"""What a notebook holds: it runs experiments through the record, and shows and saves what comes of them."""
 
 from pathlib import Path
 
@@ -7,15 +7,13 @@ import pandas as pd
 from IPython.display import Markdown, display
 from matplotlib.figure import Figure
 
-from llp.exceptions import DataUnavailableError
-from llp.experiments.comparison import compare
+from llp.experiments.cache import Cache, RecordMismatchError
+from llp.experiments.claims import claims_table
 from llp.experiments.plots.style import use_style
-from llp.experiments.text import markdown_table
+from llp.experiments.text import Table, markdown_table
 from llp.experiments.trials import Experiment
 
-
-class RecordMismatchError(RuntimeError):
-    """Recomputed trials disagree with the recorded ones."""
+__all__ = ["RecordMismatchError", "Run", "show"]
 
 
 def show(content: str | pd.DataFrame) -> None:
@@ -26,7 +24,7 @@ def show(content: str | pd.DataFrame) -> None:
 class Run:
     """One execution of a notebook.
 
-    With `recompute`, every trial is run again. Figures and trials are written under `out`, if given.
+    With `recompute`, recorded fits are run again too. Figures, tables and trials go under `out`, if given.
     """
 
     def __init__(self, recompute: bool = False, out: str | Path | None = None) -> None:
@@ -35,61 +33,47 @@ class Run:
         self.recompute = recompute
         self.out = None if out is None else Path(out)
         self.recomputed: set[str] = set()
+        self._cache = Cache(recompute)
         plt.switch_backend(plt.get_backend())  # lets Jupyter display figures made without pyplot
         use_style()
 
     def trials(self, experiment: Experiment) -> pd.DataFrame:
-        """The experiment's table, one row for each fit, with a line that says where it came from."""
-        if self.recompute:
-            try:
-                return self._recompute(experiment)
-            except DataUnavailableError as error:
-                self._report(
-                    experiment, "not recomputed", f"NOT RECOMPUTED; these are the recorded trials. {error}"
-                )
-        elif experiment.spot_keys:
-            return self._spot_check(experiment)
-        else:
-            text = "These are the recorded trials, not recomputed: they need the images and several minutes."
-            self._report(experiment, "recorded", text)
-        return experiment.recorded()
+        """The experiment's table, one row for each fit, with a line that says where new ones came from."""
+        trials = self._cache.trials(experiment)
+        for state, text in self._cache.notes:  # the metadata is for `llp reproduce`
+            status = {"experiment": experiment.name or "compare", "state": state, "text": text}
+            display(Markdown("> " + text.replace("\n", "\n> ")), metadata={"llp": status})
+            if state in ("recomputed", "differs"):
+                self.recomputed.add(experiment.name)
+        if self.out is not None and self.recompute and experiment.name:
+            path = _path(self.out, "results", f"{experiment.name}.csv")
+            trials.to_csv(path, index=False, float_format="%.12g")
+        return trials
+
+    def verdicts(self, *experiments: Experiment) -> None:
+        """Show the claims that these experiments test, with our verdicts."""
+        show(claims_table([claim for one in experiments for claim in one.claims(self.trials(one))]))
 
     def figure(self, figure: Figure, name: str, *, embed: bool = True) -> None:
-        """Save a figure as figures/<name>.png and, if `embed`, show it in the notebook."""
+        """Save a figure in figures/ as PNG, PDF and SVG and, if `embed`, show it in the notebook."""
         if self.out is not None:
-            figure.savefig(self._path("figures", f"{name}.png"), dpi=120, metadata={"Software": None})
+            figure.savefig(_path(self.out, "figures", f"{name}.png"), dpi=120, metadata={"Software": None})
+            figure.set_layout_engine("none")  # it is laid out now, and that takes longer than drawing
+            for suffix in ("pdf", "svg"):
+                figure.savefig(_path(self.out, "figures", f"{name}.{suffix}"))
         if embed:
             display(figure)
         plt.close(figure)
 
-    def _recompute(self, experiment: Experiment) -> pd.DataFrame:
-        trials = experiment.compute(progress=True)
-        self.recomputed.add(experiment.name)
+    def table(self, table: pd.DataFrame, name: str) -> None:
+        """Show a table, and save it in tables/ as CSV and LaTeX."""
         if self.out is not None:
-            trials.to_csv(self._path("results", f"{experiment.name}.csv"), index=False, float_format="%.12g")
-        try:
-            comparison = compare(trials, experiment.recorded(), experiment.index, experiment.unstable_share)
-            outcome, state = str(comparison), "differs" if comparison.problems else "recomputed"
-        except FileNotFoundError:
-            outcome, state = "has no record to compare with", "differs"
-        self._report(experiment, state, f"Recomputed all {len(trials):,} fits. The result {outcome}.")
-        return trials
+            index = not isinstance(table.index, pd.RangeIndex)
+            table.to_csv(_path(self.out, "tables", f"{name}.csv"), index=index, encoding="utf-8-sig")
+            Table(table).to_latex(_path(self.out, "tables", f"{name}.tex"), index=index)
+        show(table)
 
-    def _spot_check(self, experiment: Experiment) -> pd.DataFrame:
-        recorded, sample = experiment.recorded(), experiment.compute(experiment.spot_keys)
-        comparison = compare(sample, recorded.merge(pd.DataFrame(experiment.spot_keys)), experiment.index)
-        if comparison.problems:
-            raise RecordMismatchError(f"The spot check of {experiment.name} {comparison}.")
-        text = f"This is a spot check: {len(sample)} of the {len(recorded):,} recorded fits were recomputed"
-        self._report(experiment, "spot check", f"{text}, and agree. The results shown are the recorded ones.")
-        return recorded
 
-    def _report(self, experiment: Experiment, state: str, text: str) -> None:
-        """Tell the reader, and leave the same words in the output's metadata for `llp reproduce`."""
-        status = {"experiment": experiment.name, "state": state, "text": text}
-        display(Markdown(f"> {text}"), metadata={"llp": status})
-
-    def _path(self, folder: str, name: str) -> Path:
-        assert self.out is not None
-        (self.out / folder).mkdir(parents=True, exist_ok=True)
-        return self.out / folder / name
+def _path(out: Path, folder: str, name: str) -> Path:
+    (out / folder).mkdir(parents=True, exist_ok=True)
+    return out / folder / name

@@ -1,60 +1,135 @@
-"""An experiment as a table of independent, separately seeded trials."""
+"""An experiment as a list of independent, separately seeded trials, and running them on all cores."""
 
 import warnings
-import zlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import product
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import groupby, product
+from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from sklearn.utils import gen_batches
+from sklearn import clone
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from llp._utils.paths import DATA
 from llp.exceptions import OneClassWarning, UnreachedRowsWarning
-from llp.experiments.comparison import UNSTABLE_SHARE
+from llp.experiments.agreement import UNSTABLE_SHARE
+from llp.experiments.claims import Claim
+from llp.experiments.protocol import Row, Split, evaluate, seeded
+from llp.experiments.record import RESULTS, identify
+
+__all__ = ["Experiment", "Fit", "Key", "Methods", "Row", "Trial", "grid", "progress_bar", "seeded"]
 
 Key = dict[str, Any]
-Row = dict[str, Any]
+Methods = Mapping[str, Any]
+Measure = Callable[[Any, Any], Row]  # of a fitted model and its split
+
+_SHARING = (
+    "dataset",
+    "repeat",
+    "fold",
+    "test_images",
+)  # trials that agree in these share their rows and graph
+_MAX_BATCH = 10  # trials that go to a worker together
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Some methods on one split. `key` names it in the results, and `seed` fills any `random_state=None`."""
+
+    key: Key
+    split: Callable[[], Split]
+    methods: Methods
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One method of a trial. `id` is its place in the record; "" if it can have none."""
+
+    trial: Trial
+    method: str
+    id: str
+
+    def row(self, outcome: Row) -> Row:
+        return {**self.trial.key, "method": self.method, "fit": self.id, **outcome}
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """`trial(**key)` returns rows for one key; the key's columns and `labels` identify a row."""
+    """Its results are a table with a row for each fit. One with a name is recorded in data/results."""
 
-    name: str
-    trial: Callable[..., list[Row]]
-    keys: list[Key]
-    spot_keys: list[Key]  # a few fast trials; none if the data does not ship with the project
-    labels: tuple[str, ...] = ("method",)
-    prepare: Callable[[], None] | None = None  # fetches and caches inputs, once, before any trial
-    batch_size: int = 1  # consecutive trials that share costly work, and so go to one worker
-    unstable_share: float = UNSTABLE_SHARE  # see `llp.experiments.comparison`
+    trials: list[Trial]
+    name: str = ""
+    measure: Measure | None = None  # adds columns to those of `evaluate`
+    claims: Callable[[pd.DataFrame], list[Claim]] = lambda trials: []
+    prepare: Callable[[], None] | None = None  # fetches inputs that do not ship with llp, before any fit
+    unstable_share: float = UNSTABLE_SHARE  # see `agreement`
+
+    def __post_init__(self) -> None:
+        if not any(trial.methods for trial in self.trials):
+            raise ValueError("There is nothing to run: give at least one method, data set and split.")
+        for trial in self.trials:
+            for name, model in trial.methods.items():
+                if isinstance(model, type) or not hasattr(model, "fit"):
+                    raise ValueError(f"Method {name!r} must be an estimator, such as SVC(); got {model!r}.")
+
+    def __add__(self, other: Self) -> Self:
+        return replace(self, trials=self.trials + other.trials)
+
+    @property
+    def keys(self) -> list[Key]:
+        return [trial.key for trial in self.trials]
 
     @property
     def index(self) -> list[str]:
-        return [*self.keys[0], *self.labels]
+        """The columns that identify a row."""
+        return [*dict.fromkeys(name for key in self.keys for name in key), "method"]
+
+    def fits(self) -> list[Fit]:
+        described: dict[int, str] = {}  # most trials share their estimators
+        fits = []
+        for trial in self.trials:
+            split = identify(trial.split, trial.seed, self.measure)
+            for name, model in trial.methods.items():
+                if id(model) not in described:
+                    described[id(model)] = identify(model)
+                is_known = split and described[id(model)]
+                fits.append(Fit(trial, name, identify(split, described[id(model)]) if is_known else ""))
+        return fits
+
+    def table(self, fits: Sequence[Fit], outcomes: Sequence[Row]) -> pd.DataFrame:
+        table = pd.DataFrame([fit.row(outcome) for fit, outcome in zip(fits, outcomes, strict=True)])
+        return table.reindex(columns=list(dict.fromkeys([*self.index, "fit", "n_test", "n_correct", *table])))
 
     def recorded(self) -> pd.DataFrame:
-        """The trials in data/results."""
-        return pd.read_csv(DATA / "results" / f"{self.name}.csv")
+        """The table in data/results."""
+        return pd.read_csv(RESULTS / f"{self.name}.csv", dtype={"fit": str})
 
     def compute(self, keys: Sequence[Key] | None = None, *, progress: bool = False) -> pd.DataFrame:
-        """Run the trials for `keys`, or all of them, on joblib's active backend."""
-        keys = self.keys if keys is None else keys
+        """Run the trials with these keys, or all of them, without looking at the record."""
+        fits = self.fits()
+        if keys is not None:
+            fits = [fit for key in keys for fit in fits if fit.trial.key == key]
+        return self.table(fits, list(self.outcomes(fits, progress=progress)))
+
+    def outcomes(self, fits: Sequence[Fit], *, progress: bool = False, n_jobs: int = -1) -> Iterator[Row]:
+        """The outcome of each fit, from joblib's active backend. One that failed has only an `error`."""
+        if not fits:
+            return
         if self.prepare is not None:
             self.prepare()
-        batches = [keys[batch] for batch in gen_batches(len(keys), self.batch_size)]
-        parallel = Parallel(n_jobs=-1 if len(keys) > 4 else 1, return_as="generator")
-        results = parallel(delayed(_run_trials)(self.trial, batch) for batch in batches)
-        bar = progress_bar(results, self.name, len(batches), show=progress)
-        with warnings.catch_warnings():
+        batches = list(_batches(fits))
+        parallel = Parallel(n_jobs if len(batches) > 1 else 1, return_as="generator")
+        with (
+            progress_bar(None, self.name or "fits", len(fits), show=progress) as bar,
+            warnings.catch_warnings(),
+        ):
             warnings.filterwarnings("ignore", "A worker stopped")  # joblib renewed it; no trial is lost
-            return pd.DataFrame([row for rows in bar for row in rows])
+            for outcomes in parallel(delayed(_run)(batch, self.measure) for batch in batches):
+                bar.update(len(outcomes))
+                yield from outcomes
 
 
 def grid(**values: Sequence[Any]) -> list[Key]:
@@ -62,18 +137,49 @@ def grid(**values: Sequence[Any]) -> list[Key]:
     return [dict(zip(values, combination, strict=True)) for combination in product(*values.values())]
 
 
-def seeded(*key: object) -> np.random.RandomState:
-    """A generator that depends on the key alone, so a trial is the same in any order and on any worker."""
-    return np.random.RandomState(zlib.crc32("/".join(map(str, key)).encode()))
-
-
 def progress_bar(items: Any, name: str, total: int, *, show: bool = True) -> Any:
     return tqdm(items, f"  {name}", total, disable=not show, mininterval=2, smoothing=0.02, ncols=80)
 
 
-def _run_trials(trial: Callable[..., list[Row]], keys: Sequence[Key]) -> list[Row]:
+def _batches(fits: Sequence[Fit]) -> Iterator[list[Trial]]:
+    """Trials cut down to these fits. Neighbours that share costly work go to one worker."""
+    trials = []
+    for _, group in groupby(fits, lambda fit: id(fit.trial)):
+        own = list(group)
+        trial = own[0].trial
+        trials.append(replace(trial, methods={fit.method: trial.methods[fit.method] for fit in own}))
+    for _, neighbors in groupby(trials, lambda trial: [trial.key.get(name) for name in _SHARING]):
+        sharing = list(neighbors)
+        for start in range(0, len(sharing), _MAX_BATCH):
+            yield sharing[start : start + _MAX_BATCH]
+
+
+def _run(trials: list[Trial], measure: Measure | None) -> list[Row]:
+    outcomes = []
     with threadpool_limits(1), warnings.catch_warnings():
         # Both are expected of some methods under the paper's protocol, and show in the accuracy.
         warnings.simplefilter("ignore", UnreachedRowsWarning)
         warnings.simplefilter("ignore", OneClassWarning)
-        return [{**key, **row} for key in keys for row in trial(**key)]
+        for trial in trials:
+            make_split = cache(trial.split)
+            for name, method in trial.methods.items():
+                try:
+                    model, split = _fresh(method, trial.seed), make_split()
+                    outcome = evaluate(name, model, split) | (measure(model, split) if measure else {})
+                    del outcome["method"]
+                except Exception as error:
+                    outcome = {"error": f"{type(error).__name__}: {' '.join(str(error).split())}"}
+                outcomes.append(outcome)
+    return outcomes
+
+
+def _fresh(method: Any, seed: int) -> Any:
+    """An unfitted copy that is seeded, and that takes -1 for "no label" as the splits do."""
+    model = clone(method, safe=False)
+    for path, value in (model.get_params() if hasattr(model, "get_params") else {}).items():
+        name = path.rpartition("__")[2]
+        if name == "random_state" and value is None:
+            model.set_params(**{path: seed})
+        if name == "unlabeled":
+            model.set_params(**{path: -1})
+    return model

@@ -1,1 +1,1 @@
-"""The figures. Each function takes trials or data, and returns a matplotlib figure."""
+"""Plotting that several notebooks share. A study's own figures are in its file."""

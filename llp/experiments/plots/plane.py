@@ -67,6 +67,11 @@ def draw_graph(ax: Axes, X: Array, S: Matrix, width: float = 2) -> None:
     )
 
 
+def probabilities(model: Any) -> Callable[[Array], Array]:
+    """The model's `predict_proba` or, if it has none, 1 for the class that it predicts."""
+    return getattr(model, "predict_proba", lambda X: np.eye(2)[model.predict(X)])
+
+
 def draw_boundary(
     ax: Axes, X: Array, predict_proba: Callable[[Array], Array], *, shade: bool = True, **line: Any
 ) -> None:
@@ -91,3 +96,13 @@ def frame(ax: Axes, X: Array) -> None:
 def _limits(X: Array) -> tuple[Array, Array]:
     margin = 0.08 * np.ptp(X, axis=0).max()
     return X.min(axis=0) - margin, X.max(axis=0) + margin
+
+
+def boundaries(X: Array, y: Array, truth: Array, models: dict[str, Any]) -> Figure:
+    """A panel for each fitted model, with the number of points that it gets wrong."""
+    figure, axes = row_of_planes(X, len(models))
+    for ax, (name, model) in zip(axes, models.items(), strict=True):
+        draw_boundary(ax, X, probabilities(model))
+        draw_points(ax, X, y, truth)
+        ax.set_title(f"{name}: {np.sum(model.predict(X) != truth)} wrong")
+    return figure

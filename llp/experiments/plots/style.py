@@ -1,9 +1,13 @@
 """One look for every figure: colour-blind-safe colours, and one colour and marker for each method."""
 
-from collections.abc import Iterable
+import math
+import re
+from collections.abc import Iterable, Sequence
+from itertools import cycle
 from typing import Any
 
 import matplotlib.pyplot as plt
+import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -22,6 +26,7 @@ _METHODS = {
     "DA": (PINK, "<"),
     "SDA": (WINE, ">"),
     "Ridge LR": (BLACK, "x"),
+    "LogisticRegression": (BLACK, "x"),
     "One-vs-rest SVM": (GREY, "+"),
     "Label propagation": (ORANGE, "d"),
     "Ridge LLP": (RED, "X"),
@@ -38,6 +43,9 @@ _METHODS = {
     "propagation": (RED, "o"),
     "random": (GREY, "."),
 }
+_SPARE_COLORS = ("#E7298A", "#66A61E", "#A6761D", "#7570B3", "#17BECF", "#B2182B", "#525252")
+_SPARE_MARKERS = ("*", "h", "p", "X", "8")
+_SPARE = zip(cycle(_SPARE_COLORS), cycle(_SPARE_MARKERS))
 
 
 def use_style() -> None:
@@ -55,28 +63,43 @@ def use_style() -> None:
 
 
 def color(method: str) -> str:
-    return _METHODS[method][0]
+    return line(method)["color"]
 
 
-def line(method: str) -> dict[str, Any]:
-    """Keyword arguments that draw a method's curve."""
-    return {"color": color(method), "marker": _METHODS[method][1], "label": method.replace("eta", "η")}
+def line(method: str, label: str = "{}") -> dict[str, Any]:
+    """Keyword arguments that draw a method's curve. A new method takes the next spare style, and keeps it."""
+    if method not in _METHODS:
+        _METHODS[method] = next(_SPARE)
+    shade, marker = _METHODS[method]
+    return {"color": shade, "marker": marker, "label": label.format(re.sub(r"\beta\b", "η", _plain(method)))}
+
+
+def present(table: pd.DataFrame, methods: Sequence[str] | None) -> list[str]:
+    """Those of the methods that the table has as columns; all of its columns for None."""
+    return list(table) if methods is None else [method for method in methods if method in table]
 
 
 def panels(
     titles: Iterable[str], xlabel: str, ylabel: str, columns: int = 3
 ) -> tuple[Figure, dict[str, Axes]]:
-    """A grid of titled panels with shared axis labels."""
+    """A grid of any number of titled panels, with shared axis labels."""
     names = list(titles)
-    rows = -(-len(names) // columns)
-    figure, axes = plt.subplots(rows, columns, figsize=(10.5, 0.7 + 2.8 * rows), squeeze=False)
-    for index, (name, ax) in enumerate(zip(names, axes.flat, strict=True)):
-        ax.set(
-            title=name,
-            xlabel=xlabel * (index >= len(names) - columns),
-            ylabel=ylabel * (index % columns == 0),
-        )
-    return figure, dict(zip(names, axes.flat, strict=True))
+    columns = 2 if len(names) == 4 else min(columns, len(names))
+    rows = math.ceil(len(names) / columns)
+    figure = Figure(figsize=(10.5 if columns > 1 else 6.5, 0.7 + 2.8 * rows), layout="constrained")
+    axes = {}
+    for index, name in enumerate(names):
+        axes[name] = ax = figure.add_subplot(rows, columns, index + 1, title=_plain(name))
+        if index >= len(names) - columns:
+            ax.set_xlabel(xlabel)
+        if index % columns == 0:
+            ax.set_ylabel(ylabel)
+    return figure, axes
+
+
+def _plain(name: object) -> str:
+    """Matplotlib would set $x$ as a formula, and leave _x out of a legend."""
+    return re.sub("^_", " _", str(name).replace("$", r"\$"))
 
 
 def legend_below(figure: Figure, columns: int = 5) -> None:
@@ -85,4 +108,5 @@ def legend_below(figure: Figure, columns: int = 5) -> None:
     for ax in figure.axes:
         handles, labels = ax.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))
+    columns = min(columns, int(figure.get_figwidth() / 2))
     figure.legend(list(entries.values()), list(entries), loc="outside lower center", ncols=columns)

@@ -17,7 +17,7 @@ UNSTABLE_SHARE = 0.01
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Agreement:
     n_fits: int
     accuracy_gap: float  # the largest, as a fraction
     probe_gap: float | None  # the largest, relative; None if there were no probes to compare
@@ -26,19 +26,20 @@ class Comparison:
 
     def __str__(self) -> str:
         gaps = f"accuracy within {100 * self.accuracy_gap:.1f} points"
-        gaps += "" if self.probe_gap is None else f", probes within {self.probe_gap:.0e}"
+        if self.probe_gap is not None:
+            gaps += f", probes within {self.probe_gap:.0e}"
         if self.problems:
             return f"DIFFERS from the record: {'; '.join(self.problems)}"
         return f"agrees with the record ({gaps}{self.note})"
 
 
-def compare(
+def agreement(
     new: pd.DataFrame, recorded: pd.DataFrame, index: list[str], unstable_share: float = UNSTABLE_SHARE
-) -> Comparison:
+) -> Agreement:
     """Compare two tables of the same trials, row by row. The columns `index` identify a row."""
-    new, old = new.set_index(index), recorded.set_index(index)
+    new, old = (table.set_index(pd.MultiIndex.from_frame(table[index].map(str))) for table in (new, recorded))
     if len(unmatched := new.index.symmetric_difference(old.index)) or len(new) != len(old):
-        return Comparison(len(new), np.nan, None, [f"the rows are not the same ({list(unmatched[:1])})"])
+        return Agreement(len(new), np.nan, None, [f"the rows are not the same ({list(unmatched[:1])})"])
     columns = new.columns.union(old.columns).union(["setting", "n_iter", "objective"])
     new, old = new.reindex(columns=columns), old.reindex(index=new.index, columns=columns)
 
@@ -48,7 +49,7 @@ def compare(
     accuracy = (new.n_correct / new.n_test - old.n_correct / old.n_test).abs()
     cost = (new.objective - old.objective).abs() / (1 + old.objective.abs())
     moved = ~(accuracy <= ACCURACY_TOLERANCE) | (cost > OBJECTIVE_TOLERANCE)
-    unstable = (new.setting.fillna("") != old.setting.fillna("")) | (old.n_iter > LONG_DESCENT)
+    unstable = (new.setting.map(str) != old.setting.map(str)) | (old.n_iter > LONG_DESCENT)
     note = ""
     if (excused := moved & unstable).any() and excused.mean() <= unstable_share:
         worst = 100 * accuracy[excused].max()
@@ -63,17 +64,18 @@ def compare(
         "accuracy or final cost moved": moved,
         "the objective or gradient at fixed weights moved": probe > PROBE_TOLERANCE,
     }
-    problems = [
-        f"{what} in {failed.sum()} of {len(new)} fits, first in {'/'.join(map(str, failed.index.to_frame()[failed].iloc[0].tolist()))}"
-        for what, failed in checks.items()
-        if failed.any()
-    ]
-    return Comparison(len(new), accuracy.max(), probe.max() if probe.notna().any() else None, problems, note)
+    problems = []
+    for what, failed in checks.items():
+        if failed.any():
+            problems.append(
+                f"{what} in {failed.sum()} of {len(new)} fits, first in {'/'.join(failed.idxmax())}"
+            )
+    return Agreement(len(new), accuracy.max(), probe.max() if probe.notna().any() else None, problems, note)
 
 
-def _compare_means(new: pd.DataFrame, old: pd.DataFrame) -> Comparison:
+def _compare_means(new: pd.DataFrame, old: pd.DataFrame) -> Agreement:
     """Another build of OpenCV grows another vocabulary. Then only means over folds and views can agree."""
     shift = new.n_correct / new.n_test - old.n_correct / old.n_test
     gap = shift.groupby([name for name in shift.index.names if name not in ("fold", "pair")]).mean().abs()
     problems = [] if gap.max() <= MEAN_TOLERANCE else [f"mean accuracy moved, most for {gap.idxmax()}"]
-    return Comparison(len(new), gap.max(), None, problems, ", as means: the image features are not the same")
+    return Agreement(len(new), gap.max(), None, problems, ", as means: the image features are not the same")

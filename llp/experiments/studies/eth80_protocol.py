@@ -1,6 +1,7 @@
 """The protocol of section 4.3: folds over objects, pairs of labeled views, and the cached histograms."""
 
 import zlib
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,7 +16,8 @@ from llp._utils.types import Array
 from llp.datasets.bag_of_features import BagOfFeatures, VocabularyTree
 from llp.datasets.eth80 import VIEWS, eth80_index, load_eth80
 from llp.exceptions import DataUnavailableError
-from llp.experiments.trials import progress_bar, seeded
+from llp.experiments.protocol import seeded
+from llp.experiments.trials import progress_bar
 
 INDEX = eth80_index()
 FOLDS = PAIRS = tuple(range(5))
@@ -36,9 +38,13 @@ def is_test(fold: int) -> Array:
     return INDEX["object"].isin(chosen.ravel()).to_numpy()
 
 
-def partial_labels(fold: int, pair: int) -> Array:
-    """The category of two views of each training object, and -1 for every other image."""
-    return np.where(INDEX["view"].isin(VIEW_PAIRS[pair]) & ~is_test(fold), INDEX["category"], -1)
+def partial_labels(fold: int, pair: int | Sequence[int]) -> Array:
+    """The category of two views of each training object, and -1 for every other image.
+
+    `pair` holds the views, or is an index into `VIEW_PAIRS`.
+    """
+    views = VIEW_PAIRS[pair] if isinstance(pair, int) else pair
+    return np.where(INDEX["view"].isin(views) & ~is_test(fold), INDEX["category"], -1)
 
 
 @lru_cache(maxsize=2)
@@ -48,8 +54,16 @@ def word_counts(without_fold: int | None = None) -> sparse.csr_array:
     return sparse.csr_array(sparse.load_npz(_cache_paths()[without_fold]))
 
 
-def fingerprint(counts: sparse.csr_array) -> str:
+def checked_pairs(view_pairs: Sequence[Sequence[int]]) -> list[list[int]]:
+    if np.ndim(view_pairs) != 2 or not np.isin(view_pairs, range(len(VIEWS))).all():
+        raise ValueError(f"view_pairs must be pairs of views from 0 to {len(VIEWS) - 1}, such as [(0, 25)].")
+    return np.sort(view_pairs).tolist()
+
+
+@cache
+def fingerprint(without_fold: int | None = None) -> str:
     """Tells whether two runs had the same features. SIFT's rounding depends on the build of OpenCV."""
+    counts = word_counts(without_fold)
     return f"crc-{zlib.crc32(np.r_[counts.indptr, counts.indices, counts.data].astype('<i4')):08x}"
 
 

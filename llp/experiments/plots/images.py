@@ -1,20 +1,20 @@
-"""The image pipeline, Table 3 and its confusion matrices, and Fig. 6."""
+"""From an image to a histogram, the camera positions, and Fig. 6."""
+
+from collections.abc import Sequence
+from itertools import cycle
 
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from PIL import Image, ImageDraw
 
 from llp._utils.types import Array
-from llp.datasets.bag_of_features import VocabularyTree, grid_points
-from llp.datasets.eth80 import CATEGORIES, VIEWS, ImageFiles
-from llp.experiments.eth80_protocol import VIEW_PAIRS
-from llp.experiments.findings.common import published
-from llp.experiments.findings.eth80 import by_pair, confusion
-from llp.experiments.plots.style import BLACK, BLUE, GREEN, GREY, ORANGE, PINK, RED, color, legend_below
+from llp.datasets.bag_of_features import BagOfFeatures, VocabularyTree, grid_points
+from llp.datasets.eth80 import VIEWS, ImageFiles
+from llp.experiments.plots.style import BLACK, BLUE, GREEN, GREY, ORANGE, PINK, RED
+from llp.experiments.studies.eth80_protocol import VIEW_PAIRS
 
 _PAIR_COLORS = (RED, BLUE, GREEN, ORANGE, PINK)
 
@@ -64,44 +64,34 @@ def tree(fitted: VocabularyTree, sample: Array, descriptors: Array) -> Figure:
     return figure
 
 
-def view_sphere() -> Figure:
-    """The 41 camera positions from above, and our five pairs of labeled views."""
+def words(images: Sequence[Image.Image], features: BagOfFeatures) -> Figure:
+    """Each image with its patches coloured by their word, above the row that it becomes."""
+    figure, axes = plt.subplots(
+        2, len(images), figsize=(10.5, 5), height_ratios=[2, 1], sharey="row", squeeze=False
+    )
+    rows, descriptors = features.transform(images).toarray(), features.describe(images)
+    palette = np.array(sns.color_palette("husl", rows.shape[1]))
+    for image, row, found, (above, below) in zip(images, rows, descriptors, axes.T, strict=True):
+        points = grid_points((image.height, image.width), features.step, features.patch_size)
+        above.imshow(image, cmap="gray", vmin=0, vmax=255)
+        above.scatter(points[:, 0], points[:, 1], s=7, c=palette[features.tree_.words(found)])
+        above.set_axis_off()
+        below.bar(range(len(row)), row, width=1, color=palette, lw=0)
+        below.set(xlabel="Word")
+    axes[1, 0].set(ylabel="Scaled count")
+    return figure
+
+
+def view_sphere(view_pairs: Sequence[Sequence[int]] | Array = VIEW_PAIRS) -> Figure:
+    """The 41 camera positions from above, and the pairs of labeled views."""
     figure, ax = plt.subplots(figsize=(6, 4.2), subplot_kw={"projection": "polar"})
     polar, azimuth = np.array(VIEWS).T
     ax.scatter(np.radians(azimuth), polar, color=GREY, s=22)
-    for pair, (views, shade) in enumerate(zip(VIEW_PAIRS, _PAIR_COLORS, strict=True)):
+    for pair, (views, shade) in enumerate(zip(np.array(view_pairs), cycle(_PAIR_COLORS))):
         ax.plot(np.radians(azimuth[views]), polar[views], "o", ms=11, color=shade, label=f"pair {pair}")
     ax.set_yticks([45, 90], ["", ""])
     ax.set(ylim=(0, 98), title="The centre looks straight down; the rim, from the side")
     figure.legend(loc="outside right center")
-    return figure
-
-
-def table3(trials: pd.DataFrame) -> Figure:
-    pairs, paper = 100 * by_pair(trials), 100 * published("3").eth80
-    figure, ax = plt.subplots(figsize=(10, 3.9))
-    ax.plot(pairs.T, color=GREY, lw=0.5, zorder=1)
-    for method in pairs:
-        ax.scatter([method] * len(pairs), pairs[method], color=color(method), s=26)
-    ax.plot([], [], "o-", color=GREY, lw=0.5, label="ours, for each pair of views")
-    ax.plot(paper, "*", color=BLACK, mfc="white", ms=13, label="published")
-    ax.axhline(12.5, color=BLACK, ls=":", lw=1, label="chance")
-    ax.set(ylabel="Test accuracy (%)", ylim=(0, 100))
-    ax.set_xticks(range(pairs.shape[1]), [name.replace(" ", "\n") for name in pairs])
-    legend_below(figure)
-    return figure
-
-
-def confusions(trials: pd.DataFrame, methods: list[str]) -> Figure:
-    figure, axes = plt.subplots(1, len(methods), figsize=(11, 3.9))
-    for ax, method in zip(axes, methods, strict=True):
-        shares = pd.DataFrame(100 * confusion(trials, method), CATEGORIES, CATEGORIES)
-        sns.heatmap(
-            shares, vmin=0, vmax=100, cmap="Blues", annot=True, fmt=".0f", cbar=False, square=True, ax=ax
-        )
-        ax.set(title=method, xlabel="Predicted", ylabel="True (rows sum to 100%)" if ax is axes[0] else "")
-        ax.set_xticklabels(CATEGORIES, rotation=45, ha="right")
-        ax.set_yticklabels(CATEGORIES, rotation=0)
     return figure
 
 

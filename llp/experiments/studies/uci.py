@@ -1,34 +1,46 @@
-"""Figs. 4 and 5."""
+"""Figs. 4 and 5 (section 4.2): every method on six data sets, at nine shares of labeled rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
+from matplotlib.figure import Figure
 
-from llp.experiments.findings.common import TIE, Claim, accuracies, by_name, count, verdict, with_interval
+from llp.experiments.claims import TIE, Claim, published, verdict
+from llp.experiments.data import papers_data
+from llp.experiments.laboratory import RATIOS, cross_validation
+from llp.experiments.plots.curves import accuracy_curves
+from llp.experiments.plots.style import BLACK, legend_below, present
+from llp.experiments.protocol import METHODS as CATALOGUE
 from llp.experiments.protocol import PAPER_METHODS
-from llp.experiments.text import percent, signed, with_spread
+from llp.experiments.statistics import accuracies, budget_of, by_method, lead_by_split, overlap, with_interval
+from llp.experiments.text import by_name, count, listing, percent, signed, with_spread
 
+METHODS = {name: make() for name, make in CATALOGUE.items()}
 COMPETITORS = list(PAPER_METHODS[1:])
 
 
 def accuracy(trials: pd.DataFrame) -> pd.DataFrame:
-    return accuracies(trials, ["dataset", "ratio", "repeat", "fold"])
+    return accuracies(trials, ["dataset", budget_of(trials), "repeat", "fold"])
 
 
-def table(trials: pd.DataFrame, ratio: float) -> pd.DataFrame:
-    """Mean ± standard deviation over the nine splits at one ratio, in percent."""
-    return accuracy(trials).xs(ratio, level="ratio").groupby("dataset").agg(with_spread).T
+def table(trials: pd.DataFrame, ratio: float | None = None) -> pd.DataFrame:
+    """Mean ± standard deviation over the splits, in percent, at one ratio: by default the lowest."""
+    return accuracy(_at(trials, ratio)).groupby("dataset", sort=False).agg(with_spread).T
 
 
 def paired_table(trials: pd.DataFrame, method: str = "LLP") -> pd.DataFrame:
     """One method less each other on the same splits, averaged over ratios: points and 95% interval."""
-    by_split = accuracy(trials).groupby(["dataset", "repeat", "fold"]).mean()
-    lead = by_split.drop(columns=method).rsub(by_split[method], axis=0)
-    return lead.groupby("dataset").agg(with_interval).T.rename_axis(f"{method}'s lead over")
+    leads = lead_by_split(trials, method).groupby("dataset", sort=False)
+    return leads.agg(with_interval, overlap(trials)).T.rename_axis(f"{method}'s lead over")
 
 
-def overfitting_table(trials: pd.DataFrame, ratio: float = 0.1) -> pd.DataFrame:
+def overfitting_table(
+    trials: pd.DataFrame, ratio: float | None = None, methods: Sequence[str] = ("LLP", "LR")
+) -> pd.DataFrame:
     """Accuracy on the labeled training rows → on the test rows, in percent."""
     seen, unseen = _seen_and_unseen(trials, ratio)
-    return (seen.map(percent) + " → " + unseen.map(percent)).T
+    return (seen.map(percent) + " → " + unseen.map(percent))[present(seen, methods)].T
 
 
 def claims(trials: pd.DataFrame) -> list[Claim]:
@@ -89,8 +101,29 @@ def claims(trials: pd.DataFrame) -> list[Claim]:
     ]
 
 
-def _seen_and_unseen(trials: pd.DataFrame, ratio: float) -> tuple[pd.DataFrame, pd.DataFrame]:
-    rows = trials[(trials.ratio == ratio) & trials.method.isin(["LR", "LLP"])]
-    by = [rows.dataset, rows.method]
-    seen, unseen = rows.n_labeled_correct / rows.n_labeled, rows.n_correct / rows.n_test
-    return seen.groupby(by).mean().unstack(), unseen.groupby(by).mean().unstack()
+def _at(trials: pd.DataFrame, ratio: float | None) -> pd.DataFrame:
+    budgets = trials[budget_of(trials)]
+    if ratio is not None and not (budgets == ratio).any():
+        raise ValueError(f"No trial has the ratio {ratio}; they have {listing(budgets.unique())}.")
+    return trials[budgets == (budgets.min() if ratio is None else ratio)]
+
+
+def _seen_and_unseen(trials: pd.DataFrame, ratio: float | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+    rows, index = _at(trials, ratio), ["dataset", "repeat", "fold"]
+    seen, unseen = by_method(rows, index, rows.n_labeled_correct / rows.n_labeled), accuracies(rows, index)
+    return seen.groupby("dataset", sort=False).mean(), unseen.groupby("dataset", sort=False).mean()
+
+
+def curves(trials: pd.DataFrame, methods: Sequence[str] | None = None) -> Figure:
+    """Accuracy against the labeled share, with a star for each value of Table 1(a)."""
+    figure, axes = accuracy_curves(trials, methods, legend=False)
+    for dataset, value in (100 * published("1a").loc["adaptive"]).items():
+        if dataset in axes and "ratio" in trials and trials.ratio.nunique() > 1:
+            axes[dataset].plot(
+                0.4, value, "*", color=BLACK, mfc="white", ms=12, zorder=4, label="LLP as published"
+            )
+    legend_below(figure)
+    return figure
+
+
+EXPERIMENT = replace(cross_validation(METHODS, papers_data(), ratios=RATIOS), name="uci", claims=claims)

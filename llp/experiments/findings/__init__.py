@@ -1,1 +1,0 @@
-"""Tables and verdicts, computed from trials. One module for each experiment."""

@@ -1,0 +1,1 @@
+"""One file for each study: its experiment, then its tables and claims, then its figures."""
