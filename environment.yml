@@ -17,7 +17,7 @@ dependencies:
   - papermill>=2.6
   - ipykernel>=6.29.5
   - jupyter_client>=8.6
-  - nbconvert-core>=7.16.4
+  - nbconvert-core>=7.16.6
   - nbformat>=5.10
   - ipywidgets>=8.1
   - jupyterlab>=4.2
