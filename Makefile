@@ -26,9 +26,10 @@ lint: $(VENV)/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-benchmark: $(VENV)/installed  ## speed against the peers, GraphLearning's accuracy, and a Dask check
+benchmark: $(VENV)/installed  ## speed against the peers, their accuracy, and a Dask check
 	$(BIN)/python -m pip install -q -c requirements.txt -r benchmarks/requirements.txt
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/peers.py
 	$(BIN)/python benchmarks/graph_learning.py
 	$(BIN)/python benchmarks/dask_cluster.py
 

@@ -30,7 +30,7 @@ MOVED = {
     "experiments.few_labels": "experiments.studies.few_labels experiments._released:EXPERIMENT=FEW_LABELS",
     "experiments.findings": "",
     "experiments.findings.alternative": "experiments.studies.alternative",
-    "experiments.findings.common": "experiments.claims experiments.statistics experiments.text",
+    "experiments.findings.common": "experiments.claims experiments.statistics experiments.text experiments._released",
     "experiments.findings.eta": "experiments.studies.eta",
     "experiments.findings.eth80": "experiments.studies.eth80_baselines experiments.studies.eth80",
     "experiments.findings.few_labels": "experiments.studies.few_labels experiments.studies.few_labels:reliability=confidence_bins",

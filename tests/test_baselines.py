@@ -138,3 +138,23 @@ def test_ridge_logistic_is_scikit_learns(overlapping, n_classes):
     np.testing.assert_allclose(
         softmax(X @ W[:-1] + W[-1], axis=1), theirs.predict_proba(scale * X), atol=1e-4
     )
+
+
+@pytest.mark.parametrize(
+    "make",
+    [baselines.RidgeLogistic, baselines.LaplacianSVM, baselines.DiscriminantSVM, baselines.OneVsRestSVM],
+)
+def test_a_setting_is_used_with_the_weight_on_each_row_that_it_was_chosen_with(make, monkeypatch):
+    rng = np.random.RandomState(0)
+    y = np.arange(1800) % 3
+    calls, fit = [], make._fit_weights
+
+    def spy(self, Z, codes, C, **settings):
+        calls.append((len(codes), C))
+        return fit(self, Z, codes, C, **settings)
+
+    monkeypatch.setattr(make, "_fit_weights", spy)
+    make(C=[3, 700]).fit(rng.normal(np.eye(3)[y]), y)
+    *tried, (n_rows, used) = calls
+    assert n_rows == 1800
+    assert (600, used) in tried

@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 from llp import HarmonicLabelPropagation, LogisticLabelPropagation, baselines
 from llp.datasets import eth80_index
 from llp.datasets.bag_of_features import normalize_counts
-from llp.experiments.studies import eth80, eth80_baselines
+from llp.experiments.studies import eth80, eth80_baselines, eth80_pairs, neighbors
 from llp.experiments.studies import eth80_protocol as protocol
 
 pytestmark = pytest.mark.filterwarnings("ignore::llp.UnreachedRowsWarning")
@@ -32,7 +32,14 @@ def made_up(monkeypatch):
     monkeypatch.setattr(protocol, "INDEX", INDEX)
     monkeypatch.setattr(protocol, "word_counts", word_counts)
     monkeypatch.setattr(protocol, "prepare", lambda: None)
-    monkeypatch.setattr(protocol, "fingerprint", protocol.fingerprint.__wrapped__)
+    cached = [
+        (protocol, "fingerprint"),
+        (protocol, "is_test"),
+        (eth80_baselines, "_gram"),
+        (eth80_pairs, "_inverse_laplacian"),
+    ]
+    for module, name in cached:
+        monkeypatch.setattr(module, name, getattr(module, name).__wrapped__)
     monkeypatch.setattr(eth80, "_geometry", lru_cache(eth80.Geometry))
 
 
@@ -80,6 +87,23 @@ def test_fitting_in_the_span_of_the_labeled_rows_changes_nothing():
     assert rows.n_correct["SVM"] == np.sum(
         SVC(kernel="linear").fit(X[y >= 0], y[y >= 0]).predict(X[test]) == TRUTH[test]
     )
+
+
+def test_the_sweep_over_pairs_gives_what_the_full_methods_give():
+    methods = {"LLP": LogisticLabelPropagation(), "SVM": baselines.LinearSVM(C=1e4)}
+    full = first_fold(eth80.experiment(methods, [(1, 3)]))
+    quick = first_fold(eth80_pairs.experiment({"SVM": methods["SVM"]}, [(3, 1)]))
+    assert quick.n_correct.tolist() == full.n_correct.tolist()
+    assert quick[["view_a", "view_b"]].to_numpy().tolist() == [[1, 3]] * 2
+
+
+def test_the_sweep_over_neighbours_changes_the_graph():
+    experiment = neighbors.on_eth80({"LLP": LogisticLabelPropagation()}, [(0, 2)], [3])
+    (row,) = experiment.compute([key for key in experiment.keys if key["n_neighbors"] == 3][:1]).itertuples()
+    alone = LogisticLabelPropagation(n_neighbors=3).fit(
+        normalize_counts(word_counts(), "hellinger"), protocol.partial_labels(0, (0, 2))
+    )
+    assert row.objective == pytest.approx(alone.objective_, rel=1e-4)
 
 
 def test_a_view_that_does_not_exist_is_named():

@@ -1,3 +1,5 @@
+import pkgutil
+from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
@@ -6,20 +8,31 @@ import pytest
 from scipy import stats
 
 from llp._utils.paths import DATA, ROOT
-from llp.experiments import Run
+from llp.experiments import Run, studies
 from llp.experiments.agreement import agreement
-from llp.experiments.claims import verdict
+from llp.experiments.cache import Cache
+from llp.experiments.claims import ahead, published, verdict
+from llp.experiments.peers import Peer
 from llp.experiments.protocol import uci_split
+from llp.experiments.record import recorded_fits
 from llp.experiments.report import DOCUMENTS, regenerate
 from llp.experiments.run import RecordMismatchError
 from llp.experiments.statistics import half_width
-from llp.experiments.studies import toy, uci
+from llp.experiments.studies import cost_sizes, eta, label_curves, summary, toy, uci
+from llp.experiments.trials import Experiment
 from llp.objective import LLPCost
 
+EXPERIMENTS = {
+    value.name: value
+    for module in pkgutil.iter_modules(studies.__path__)
+    for value in vars(import_module(f"llp.experiments.studies.{module.name}")).values()
+    if isinstance(value, Experiment)
+}
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in (DATA / "results").glob("*.csv")))
+
+@pytest.mark.parametrize("name", sorted({*EXPERIMENTS, *(path.stem for path in DATA.glob("results/*.csv"))}))
 def test_the_record_has_every_fit_once(name):
-    experiment = import_module(f"llp.experiments.studies.{name}").EXPERIMENT
+    experiment = EXPERIMENTS[name]
     recorded = experiment.recorded()
     assert recorded.fit.is_unique
     assert recorded.fit.tolist() == [fit.id for fit in experiment.fits()], "run `make reproduce record`"
@@ -43,7 +56,7 @@ def test_splits_are_standardised_on_training_rows_and_test_each_row_once():
 
 
 def test_a_trial_is_the_same_alone_and_among_others_on_workers():
-    keys = toy.EXPERIMENT.keys[:12]
+    keys = toy.EXPERIMENT.keys[:26]
     together = toy.EXPERIMENT.compute(keys[::-1]).head(2)
     pd.testing.assert_frame_equal(together, toy.EXPERIMENT.compute(keys[-1:]))
 
@@ -59,6 +72,56 @@ def test_a_small_fault_in_the_gradient_fails_the_spot_check(monkeypatch):
     monkeypatch.setattr(LLPCost, "__call__", faulty)
     with pytest.raises(RecordMismatchError, match="gradient at fixed weights"):
         Run().trials(uci.EXPERIMENT)
+
+
+def test_a_spot_check_applies_the_experiments_unstable_share(monkeypatch):
+    experiment = replace(toy.EXPERIMENT, trials=toy.EXPERIMENT.trials[:1])
+    for fit in experiment.fits():
+        monkeypatch.setitem(recorded_fits(), fit.id, recorded_fits()[fit.id] | {"n_iter": 99, "n_correct": 9})
+    with pytest.raises(RecordMismatchError, match="moved in 2 of 2"):
+        Cache().trials(experiment)
+    cache = Cache()
+    cache.trials(replace(experiment, unstable_share=0.6))
+    assert "not counting 2" in cache.notes[0][1]
+
+
+def test_a_full_run_recomputes_ours_and_only_checks_the_benchmarked(monkeypatch):
+    fitted, fit = [], Peer.fit
+    monkeypatch.setattr(Peer, "fit", lambda self, X, y: fitted.append(self) or fit(self, X, y))
+    trials = [
+        t for t in label_curves.EXPERIMENT.trials if t.key["dataset"] == "wine" and "RBF SVM" in t.methods
+    ][:2]
+    cache = Cache(recompute=True, progress=False, n_jobs=1)
+    cache.trials(replace(label_curves.EXPERIMENT, trials=trials))
+    assert len(fitted) == 3
+    (_, checked), (state, recomputed) = cache.notes
+    assert "6 fits of other libraries' methods come from the record of `make benchmark`" in checked
+    assert (state, recomputed[:17]) == ("recomputed", "Recomputed 2 fits")
+
+
+def test_a_tie_is_no_lead_however_it_is_rounded():
+    assert ahead(pd.Series([0.1 + 0.2 - 0.3, 0.001, -0.001])).tolist() == [False, True, False]
+
+
+def test_the_fitted_width_is_the_one_that_gives_the_published_numbers():
+    trials = eta.EXPERIMENT.recorded()
+    planted = (trials.dataset == "vowel") & (trials.width == 4)
+    trials["n_correct"] = trials.n_correct.mask(
+        planted, trials.method.map(published("1b").vowel) * trials.n_test
+    )
+    np.testing.assert_allclose(eta.fitted_misses(trials).loc["vowel", 4], 0, atol=1e-12)
+
+
+def test_halving_the_rows_keeps_the_share_of_labels():
+    split = uci_split("yeast", 0.4, 0, 0)
+    half = cost_sizes.half_the_rows(split)
+    assert len(half.y) / len(split.y) == pytest.approx(0.5, abs=0.01)
+    assert np.mean(half.y >= 0) == pytest.approx(0.4, abs=0.01)
+    assert set(half.y) == set(split.y)
+
+
+def test_the_summary_has_every_published_number(tmp_path):
+    assert len(summary.numbers(tmp_path)) == len(pd.read_csv(DATA / "published.csv"))
 
 
 class TestComparison:
@@ -94,6 +157,15 @@ class TestComparison:
     @pytest.mark.parametrize("value", [5 + 1e-6, np.nan])
     def test_a_moved_or_missing_probe_fails(self, value):
         assert "fixed weights" in self.problems(1, probe_objective=value)
+
+    @pytest.mark.parametrize("cost", [1e-4, 1e4])
+    def test_the_cost_must_agree_to_a_share_of_itself(self, cost):
+        recorded = self.recorded.assign(objective=cost)
+        assert not agreement(recorded.assign(objective=1.04 * cost), recorded, ["trial"]).problems
+        assert agreement(recorded.assign(objective=1.06 * cost), recorded, ["trial"]).problems
+
+    def test_a_failed_fit_is_never_excused(self):
+        assert self.problems(1, n_correct=np.nan, setting=np.nan)
 
     def test_other_rows_fail(self):
         assert "not the same" in self.problems(1, trial=999)

@@ -7,6 +7,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from llp._utils.paths import NOTEBOOKS, ROOT
 from llp.cli import main
+from llp.cli.reproduce import minutes_left
 from llp.cli.site import write_site
 
 EXPERIMENT = """
@@ -40,13 +41,20 @@ def course(tmp_path, monkeypatch):
 
 def test_a_failing_notebook_costs_only_itself_and_drift_is_reported(course, capsys):
     assert main(["reproduce"]) == 1
-    summary = capsys.readouterr().out
+    summary, progress = capsys.readouterr()
+    assert re.search(r"drifted: 2/2 .* about \d+ min left in all", progress)
     assert "ZeroDivisionError" in summary
     assert "DIFFERS from the record" in summary
     assert summary.endswith("FAILED: 02_broken\n")
     kept = sorted(path.name for path in (course / "notebooks").iterdir())
     assert kept == ["01_fine.ipynb", "02_broken.failed.ipynb", "03_drifted.ipynb"]
     assert pd.read_csv(course / "results" / "drifted.csv").n_correct[1] == 194
+
+
+def test_the_time_left_follows_the_pace_so_far():
+    assert minutes_left([540, 600, 60], [], 0) == 20
+    assert minutes_left([540, 600, 60], [1140], 120) == 20  # this machine is half as fast
+    assert minutes_left([540, 600, 60], [1140], 9999) == 3
 
 
 def test_strict_fails_on_drift(course, capsys):

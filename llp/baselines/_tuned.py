@@ -104,17 +104,30 @@ class TunedLinearClassifier(SemiSupervisedClassifier):
         roughness = basis.roughness / (basis.roughness.mean() or 1)
         folds = tuning_folds(codes, None if groups is None else np.asarray(groups)[labeled])
 
-        def weights(train: Array | slice, graph_weight: float = 0, **settings: float) -> Array:
+        @cache
+        def smoothed(graph_weight: float) -> tuple[GraphBasis, Array]:
+            """The labeled rows under this penalty, in no more dimensions than there are of them."""
             scale = 1 / np.sqrt(1 + graph_weight * roughness)
-            scale *= unit_scale(Z[train] * scale)
-            return scale_rows(self._fit_weights(Z[train] * scale, codes[train], **settings), scale)
+            return GraphBasis(Z * scale), scale
+
+        def weights(train: Array | slice, C: float, graph_weight: float = 0, **settings: Any) -> Array:
+            coordinates = smoothed(graph_weight)[0].coordinates[train]
+            unit = unit_scale(coordinates)
+            # A row's loss weighs the same in a fold as in the last fit. If the mean loss did, a penalty
+            # chosen on 600 rows would be six times too strong on 3,600.
+            W = self._fit_weights(unit * coordinates, codes[train], C / len(codes), **settings)
+            return scale_rows(W, unit)
 
         def predict(train: Array, test: Array, **settings: float) -> Array:
-            return self._decide(Z[test], weights(train, **settings))
+            span = smoothed(settings.get("graph_weight", 0))[0]
+            return self._decide(span.coordinates[test], weights(train, rough=True, **settings))
 
         with config_context(assume_finite=True, skip_parameter_validation=True):
-            self.best_params_ = tune(grid, predict, codes, folds, self._extra_decades)
-            self.weights_ = basis.to_features(weights(slice(None), **self.best_params_))
+            self.best_params_ = best = tune(grid, predict, codes, folds, self._extra_decades)
+            span, scale = smoothed(best.get("graph_weight", 0))
+            self.weights_ = basis.to_features(
+                scale_rows(span.to_features(weights(slice(None), **best)), scale)
+            )
         self._transduce(Y, self._decide(rows, self.weights_))
         return self
 
@@ -124,6 +137,7 @@ class TunedLinearClassifier(SemiSupervisedClassifier):
         return self.classes_[codes]
 
     def _fit_weights(self, Z: Array, codes: Array, *args: Any, **settings: Any) -> Array:
+        """Here `C` weighs each row's loss, and `rough` allows an earlier stop."""
         raise NotImplementedError
 
     def _decide(self, X: Matrix, W: Array) -> Array:

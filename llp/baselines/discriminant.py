@@ -36,10 +36,12 @@ class DiscriminantSVM(LinearSVM):
         super().__init__(C, unlabeled=unlabeled)
         self.ridge = ridge
 
-    def _fit_weights(self, Z: Array, codes: Array, C: float, ridge: float = RIDGES[0]) -> Array:
+    def _fit_weights(
+        self, Z: Array, codes: Array, C: float, rough: bool = False, ridge: float = RIDGES[0]
+    ) -> Array:
         directions = discriminant_directions(Z, codes, ridge / min(len(Z) - 1, Z.shape[1]))
         directions *= unit_scale(Z @ directions)
-        W = super()._fit_weights(Z @ directions, codes, C)
+        W = super()._fit_weights(Z @ directions, codes, C, rough)
         return np.vstack([directions @ W[:-1], W[-1]])
 
 

@@ -82,10 +82,16 @@ class RidgeLogistic(TunedLinearClassifier):
         self.C = C
         self.unlabeled = unlabeled
 
-    def _fit_weights(self, Z: Array, codes: Array, C: float) -> Array:
-        """scikit-learn's model with C / rows, from our solver, which reaches it three times as fast."""
+    def _fit_weights(self, Z: Array, codes: Array, C: float, rough: bool = False) -> Array:
+        """scikit-learn's model from our solver, which reaches it three times as fast."""
         design, Y = Design(Z), np.eye(codes.max() + 1)[codes]
-        alpha = len(codes) / C * (2 if Y.shape[1] == 2 else 1)  # two classes share one weight vector there
+        alpha = (2 if Y.shape[1] == 2 else 1) / C  # two classes share one weight vector there
         return design.to_given(
-            solve(design, LogLoss(Y), np.zeros((Z.shape[1] + 1, Y.shape[1])), alpha=alpha).W
+            solve(
+                design,
+                LogLoss(Y),
+                np.zeros((Z.shape[1] + 1, Y.shape[1])),
+                alpha=alpha,
+                tol=1e-4 if rough else 1e-6,
+            ).W
         )

@@ -1,13 +1,19 @@
 """Support vector machines: plain (Vapnik, 1998) and Laplacian (Belkin, Niyogi and Sindhwani, 2006)."""
 
+import warnings
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC, LinearSVC
 
 from llp._utils.types import Array, Matrix
 from llp.baselines._tuned import C_VALUES, GRAPH_WEIGHTS, Candidates, TunedLinearClassifier
 from llp.objective import class_scores
+
+# LIBSVM crawls at a large C on classes that overlap. While settings are only being compared, it stops at a
+# looser tolerance, or after this many steps for each row of an average class. The last fit runs to the end.
+_ROUGH_TOL, _ROUGH_STEPS = 0.01, 100
 
 
 class LinearSVM(TunedLinearClassifier):
@@ -16,14 +22,16 @@ class LinearSVM(TunedLinearClassifier):
     `C` weighs the *mean* loss on features scaled to a total variance of 1.
     """
 
-    _extra_decades = 1  # beyond that, LIBSVM takes minutes on classes that overlap
+    _extra_decades = 1  # beyond that, the last fit can take minutes
 
     def __init__(self, C: Candidates = C_VALUES, *, unlabeled: Any = -1) -> None:
         self.C = C
         self.unlabeled = unlabeled
 
-    def _fit_weights(self, Z: Array, codes: Array, C: float) -> Array:
-        svm = SVC(kernel="linear", C=C / len(codes)).fit(Z, codes)
+    def _fit_weights(self, Z: Array, codes: Array, C: float, rough: bool = False) -> Array:
+        limits = {"tol": _ROUGH_TOL, "max_iter": _ROUGH_STEPS * len(codes) // int(codes.max() + 1)}
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            svm = SVC(kernel="linear", C=C, **(limits if rough else {})).fit(Z, codes)
         W = np.vstack([svm.coef_.T, svm.intercept_])
         return -W if len(svm.classes_) == 2 else W  # scikit-learn flips the sign for two classes
 
@@ -64,6 +72,6 @@ class OneVsRestSVM(TunedLinearClassifier):
         self.C = C
         self.unlabeled = unlabeled
 
-    def _fit_weights(self, Z: Array, codes: Array, C: float) -> Array:
-        svm = LinearSVC(C=C / len(codes), dual=False, max_iter=10_000).fit(Z, codes)
+    def _fit_weights(self, Z: Array, codes: Array, C: float, rough: bool = False) -> Array:
+        svm = LinearSVC(C=C, dual=False, tol=1e-3 if rough else 1e-4, max_iter=10_000).fit(Z, codes)
         return np.vstack([svm.coef_.T, svm.intercept_])

@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -37,9 +38,16 @@ class _QuietKernel(AsyncKernelManager):
 class _Progress(io.TextIOBase):
     """Passes on the lines that redraw themselves. Warnings stay in the notebook."""
 
+    def __init__(self, remark: Callable[[], str]) -> None:
+        self.remark = remark
+
     def write(self, text: str) -> int:
-        kept = [line for line in re.findall(r"[^\n]*\n?", text) if "\r" in line]
-        print(text if text == "\n" else "".join(kept), end="", file=sys.stderr, flush=True)
+        for line in re.findall(r"[^\n]*\n?", text):
+            if "\r" in line:
+                ending = "\n" if line.endswith("\n") else ""
+                print(line.removesuffix("\n") + self.remark(), end=ending, file=sys.stderr, flush=True)
+        if text == "\n":
+            print(file=sys.stderr, flush=True)
         return len(text)
 
 
@@ -53,8 +61,10 @@ def writable_folder(folder: Path) -> Path:
     return folder
 
 
-def execute(source: Path, target: Path, parameters: dict[str, Any]) -> NotebookNode:
-    """Run `source` in the folder of `target`, passing its progress on to stderr.
+def execute(
+    source: Path, target: Path, parameters: dict[str, Any], remark: Callable[[], str] = str
+) -> NotebookNode:
+    """Run `source` in the folder of `target`, passing its progress on to stderr with a `remark` after it.
 
     `target` is replaced only on success. After a failure, <name>.failed.ipynb holds the traceback.
     """
@@ -69,7 +79,7 @@ def execute(source: Path, target: Path, parameters: dict[str, Any]) -> NotebookN
             parameters,
             cwd=working.parent,
             progress_bar=False,
-            stderr_file=_Progress(),
+            stderr_file=_Progress(remark),
             kernel_manager_class=_QuietKernel,
             request_save_on_cell_execute=False,
             extra_arguments=["--log-level=ERROR"],

@@ -1,9 +1,11 @@
 """`llp reproduce`: run the chosen notebooks, and say what was recomputed and where it is."""
 
+import math
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from joblib import Parallel, cpu_count, delayed
@@ -14,6 +16,9 @@ from llp.cli.execute import NotebookError, execute, writable_folder
 from llp.cli.site import write_site
 
 _MAX_KERNELS = 4
+
+# Typical seconds of a full run on two cores. Only the estimate of the time left uses them.
+_SECONDS = {"00": 45, "01": 10, "02": 280, "03": 130, "04": 45, "05": 280, "06": 80, "07": 110}
 
 
 @dataclass
@@ -38,12 +43,17 @@ def reproduce(numbers: Sequence[str], out: Path, *, quick: bool, offline: bool, 
             os.environ[variable] = str(Path(os.environ[variable]).expanduser().resolve())
 
     # A full notebook keeps every core busy by itself. Quick ones do not, so they run side by side.
-    parallel = Parallel(min(cpu_count(), len(sources), _MAX_KERNELS) if quick else 1, return_as="generator")
-    results, outcomes = parallel(delayed(_run)(source, out.resolve(), not quick) for source in sources), []
+    if quick:
+        parallel = Parallel(min(cpu_count(), len(sources), _MAX_KERNELS), return_as="generator")
+        results = parallel(delayed(_run)(source, out.resolve(), False) for source in sources)
+    else:
+        results = _run_in_turn(sources, out.resolve())
+    outcomes = []
     for position, source in enumerate(sources, 1):
         print(f"[{position}/{len(sources)}] {source.stem}", flush=True)
         outcomes.append(next(results))
     next(results, None)  # lets joblib finish
+    _draw_summary(out)
     index = write_site(out)
 
     print("\nSummary")
@@ -68,10 +78,39 @@ def select(numbers: Sequence[str]) -> list[Path]:
     return [available[number] for number in sorted({number.zfill(2) for number in numbers}) or available]
 
 
-def _run(source: Path, out: Path, recompute: bool) -> Outcome:
+def minutes_left(typical: Sequence[float], taken: Sequence[float], running: float) -> int:
+    """From each notebook's typical seconds, those that the finished ones took, and those of the present one."""
+    prior = 60  # seconds at the typical pace, so that one short notebook does not set it
+    pace = (sum(taken) + prior) / (sum(typical[: len(taken)]) + prior)
+    present, *later = typical[len(taken) :]
+    return math.ceil((max(pace * present - running, 1) + pace * sum(later)) / 60)
+
+
+def _run_in_turn(sources: list[Path], out: Path) -> Iterator[Outcome]:
+    typical, taken = [_SECONDS.get(source.name[:2], 10) for source in sources], list[float]()
+
+    def remark(began: float) -> str:
+        return f" about {minutes_left(typical, taken, time.perf_counter() - began)} min left in all "
+
+    for source in sources:
+        outcome = _run(source, out, True, partial(remark, time.perf_counter()))
+        taken.append(outcome.seconds)
+        yield outcome
+
+
+def _draw_summary(out: Path) -> None:
+    from llp.experiments.plots.style import use_style
+    from llp.experiments.run import save_figure
+    from llp.experiments.studies import summary
+
+    use_style()
+    save_figure(summary.figure(out / "results"), out, "summary")
+
+
+def _run(source: Path, out: Path, recompute: bool, remark: Callable[[], str] = str) -> Outcome:
     outcome, target, began = Outcome(source.stem), out / "notebooks" / source.name, time.perf_counter()
     try:
-        notebook = execute(source, target, {"RECOMPUTE": recompute, "OUT": ".."})
+        notebook = execute(source, target, {"RECOMPUTE": recompute, "OUT": ".."}, remark)
     except NotebookError as error:
         outcome.states.add("failed")
         outcome.notes.append(f"FAILED with {error} (see {target.with_suffix('.failed.ipynb')})")

@@ -1,5 +1,6 @@
 """How far recomputed trials are from the recorded ones, and whether that is too far."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,13 +8,17 @@ import pandas as pd
 
 ACCURACY_TOLERANCE = 0.03
 MEAN_TOLERANCE = 0.05  # on other image features; another vocabulary alone has moved a mean by 0.025
-OBJECTIVE_TOLERANCE = 0.05  # of the final objective, relative to 1 + its size
+OBJECTIVE_TOLERANCE = 0.05  # of the recorded final objective
 PROBE_TOLERANCE = 1e-8
 
 # Rounding differs between processors. It can flip a near tie in cross-validation, or steer a long descent
-# on a cost with no finite minimum. Only such fits may leave the tolerances, and only this share of all.
+# on a cost with no finite minimum, or end a short one a step sooner.
+# Only such fits may leave the tolerances, and only this share of those checked,
+# rounded up.
 LONG_DESCENT = 30  # iterations
 UNSTABLE_SHARE = 0.01
+
+_AVERAGED = ("fold", "pair", "view_a", "view_b")
 
 
 @dataclass(frozen=True)
@@ -47,11 +52,13 @@ def agreement(
         return _compare_means(new, old)
 
     accuracy = (new.n_correct / new.n_test - old.n_correct / old.n_test).abs()
-    cost = (new.objective - old.objective).abs() / (1 + old.objective.abs())
+    cost = (new.objective - old.objective).abs() / old.objective.abs()
     moved = ~(accuracy <= ACCURACY_TOLERANCE) | (cost > OBJECTIVE_TOLERANCE)
     unstable = (new.setting.map(str) != old.setting.map(str)) | (old.n_iter > LONG_DESCENT)
+    unstable |= (new.n_iter - old.n_iter).abs() == 1
+    unstable &= new.n_correct.notna()  # a fit that failed has no excuse
     note = ""
-    if (excused := moved & unstable).any() and excused.mean() <= unstable_share:
+    if (excused := moved & unstable).any() and excused.sum() <= math.ceil(unstable_share * len(new)):
         worst = 100 * accuracy[excused].max()
         note = f"; not counting {excused.sum()} that rounding can steer, at most {worst:.1f} points away"
         moved, accuracy = moved & ~excused, accuracy[~excused]
@@ -76,6 +83,6 @@ def agreement(
 def _compare_means(new: pd.DataFrame, old: pd.DataFrame) -> Agreement:
     """Another build of OpenCV grows another vocabulary. Then only means over folds and views can agree."""
     shift = new.n_correct / new.n_test - old.n_correct / old.n_test
-    gap = shift.groupby([name for name in shift.index.names if name not in ("fold", "pair")]).mean().abs()
+    gap = shift.groupby([name for name in shift.index.names if name not in _AVERAGED]).mean().abs()
     problems = [] if gap.max() <= MEAN_TOLERANCE else [f"mean accuracy moved, most for {gap.idxmax()}"]
     return Agreement(len(new), gap.max(), None, problems, ", as means: the image features are not the same")

@@ -34,8 +34,11 @@ class Cache:
         """The experiment's table, with a row for each fit."""
         self.notes, record, fits = [], recorded_fits(), experiment.fits()
         fresh = [fit for fit in fits if fit.id not in self._memory]
-        looked_up = [fit for fit in fresh if fit.id in record and not self.recompute]
-        wanted = [fit for fit in fresh if fit.id not in record or self.recompute]
+        looked_up: list[Fit] = []
+        wanted: list[Fit] = []
+        for fit in fresh:
+            again = self.recompute and not isinstance(fit.trial.methods[fit.method], experiment.benchmarked)
+            (wanted if again or fit.id not in record else looked_up).append(fit)
         if looked_up:
             self._look_up(experiment, looked_up)
         try:
@@ -54,6 +57,8 @@ class Cache:
 
     def _look_up(self, experiment: Experiment, fits: list[Fit]) -> None:
         text = f"{len(fits):,} fits come from the record."
+        if self.recompute:
+            text = f"{len(fits):,} fits of other libraries' methods come from the record of `make benchmark`."
         if experiment.prepare is not None:
             self.notes.append(
                 ("recorded", f"{text} They need data that is not shipped, so none was checked.")
@@ -67,7 +72,7 @@ class Cache:
                     "RECOMPUTE = True in the notebook, or pass recompute=True."
                 )
             self.notes.append(
-                ("spot check", f"{text} As a spot check {len(sample)} were run again, and agree.")
+                ("spot check", f"{text} As a spot check {len(sample)} were run again, and agree{check.note}.")
             )
         self._memory |= {fit.id: recorded_fits()[fit.id] for fit in fits}
 

@@ -125,6 +125,14 @@ def _fold(data: Data, fold: int, repeat: int, n_folds: int, scale: bool) -> Spli
     return Split(take(X, train), data.y[train], graph, take(X, test), data.y[test], data.y[train])
 
 
+def changed(make_split: Callable[[], Split], change: Callable[..., Split], *arguments: Any) -> Split:
+    return change(make_split(), *arguments)
+
+
+def with_neighbors(split: Split, n_neighbors: int) -> Split:
+    return replace(split, graph=linear_neighborhood_graph(split.X, n_neighbors))
+
+
 def evaluate(method: str, model: Any, split: Split, **fit_params: Any) -> Row:
     """Fit any classifier to a split and describe the outcome."""
     split.fit(model, **fit_params)

@@ -58,5 +58,5 @@ def recorded_fits() -> dict[str, Row]:
     for path in sorted(RESULTS.glob("*.csv")):
         table = pd.read_csv(path, dtype={"fit": str}).loc[:, "fit":].set_index("fit")
         for fit, row in zip(table.index, table.to_dict("records"), strict=True):
-            outcomes[fit] = {name: value for name, value in row.items() if not pd.isna(value)}
+            outcomes[fit] = {name: value for name, value in row.items() if value == value}  # not NaN
     return outcomes

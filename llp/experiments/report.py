@@ -5,13 +5,28 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from llp.experiments.claims import Claim, claims_table
-from llp.experiments.studies import alternative, eta, eth80, few_labels, kernels, starts, toy, uci
+from llp.experiments.claims import Claim, evidence, verdicts_table
+from llp.experiments.studies import (
+    alternative,
+    cost_sizes,
+    eta,
+    eth80,
+    eth80_pairs,
+    few_labels,
+    kernels,
+    neighbors,
+    starts,
+    toy,
+    uci,
+)
 from llp.experiments.text import markdown_table
 from llp.experiments.trials import Experiment
 
 DOCUMENTS = ("README.md", "docs/replication.md", "docs/choosing.md")
-_SECTION_4 = [study.EXPERIMENT for study in (toy, uci, eta, starts, eth80)]
+_SECTION_4 = [
+    *(toy.EXPERIMENT, uci.EXPERIMENT, eta.EXPERIMENT, neighbors.UCI, starts.EXPERIMENT),
+    *(eth80.EXPERIMENT, eth80_pairs.EXPERIMENT, neighbors.ETH80),
+]
 _SECTION_3 = [study.EXPERIMENT for study in (alternative, few_labels, kernels)]
 
 
@@ -19,27 +34,40 @@ def regenerate(document: str) -> str:
     """The document with every generated part computed afresh from the recorded trials."""
     return re.sub(
         r"(<!-- begin (\S+) -->\n).*?(<!-- end -->)",
-        lambda match: f"{match[1]}{markdown_table(_TABLES[match[2]]())}\n{match[3]}",
+        lambda match: f"{match[1]}{_text(_PARTS[match[2]]())}\n{match[3]}",
         document,
         flags=re.DOTALL,
     )
 
 
+def _text(part: pd.DataFrame | str) -> str:
+    return part if isinstance(part, str) else markdown_table(part)
+
+
 def _claims(*experiments: Experiment) -> list[Claim]:
-    return [claim for one in experiments for claim in one.claims(one.recorded())]
+    claims = [claim for one in experiments for claim in one.claims(one.recorded())]
+    return sorted(claims, key=lambda claim: claim.source)
 
 
 def _headlines() -> pd.DataFrame:
     """The first claim about each figure and table."""
-    rows = [(claim.source, claim.claim, f"**{claim.verdict}**") for claim in _claims(*_SECTION_4)]
-    table = pd.DataFrame(rows, columns=["In the paper", "Claim", "Verdict"])
-    return table.drop_duplicates("In the paper").reset_index(drop=True)
+    first: dict[str, Claim] = {}
+    for claim in _claims(*_SECTION_4):
+        first.setdefault(claim.source, claim)
+    return verdicts_table(list(first.values()))
 
 
-_TABLES: dict[str, Callable[[], pd.DataFrame]] = {
+_PARTS: dict[str, Callable[[], pd.DataFrame | str]] = {
     "headlines": _headlines,
-    "claims": lambda: claims_table(_claims(*_SECTION_4)),
-    "method-claims": lambda: claims_table(_claims(*_SECTION_3)),
+    "claims": lambda: verdicts_table(_claims(*_SECTION_4)),
+    "evidence": lambda: evidence(_claims(*_SECTION_4)),
+    "method-claims": lambda: verdicts_table(_claims(*_SECTION_3)),
+    "method-evidence": lambda: evidence(_claims(*_SECTION_3)),
+    "uci-neighbors": lambda: neighbors.uci_table(neighbors.UCI.recorded()),
+    "fitted-widths": lambda: eta.fitted_table(eta.EXPERIMENT.recorded()),
+    "cost-sizes": lambda: cost_sizes.table(cost_sizes.EXPERIMENT.recorded()),
+    "all-pairs": lambda: eth80_pairs.table(eth80_pairs.EXPERIMENT.recorded()),
+    "eth80-neighbors": lambda: neighbors.eth80_table(neighbors.ETH80.recorded()),
     "table3": lambda: eth80.table(eth80.EXPERIMENT.recorded()),
     "few-labels": lambda: few_labels.table(few_labels.EXPERIMENT.recorded()),
     "goals": lambda: few_labels.goals(few_labels.EXPERIMENT.recorded()),

@@ -8,7 +8,7 @@ from IPython.display import Markdown, display
 from matplotlib.figure import Figure
 
 from llp.experiments.cache import Cache, RecordMismatchError
-from llp.experiments.claims import claims_table
+from llp.experiments.claims import evidence, verdicts_table
 from llp.experiments.plots.style import use_style
 from llp.experiments.text import Table, markdown_table
 from llp.experiments.trials import Experiment
@@ -52,15 +52,13 @@ class Run:
 
     def verdicts(self, *experiments: Experiment) -> None:
         """Show the claims that these experiments test, with our verdicts."""
-        show(claims_table([claim for one in experiments for claim in one.claims(self.trials(one))]))
+        claims = [claim for one in experiments for claim in one.claims(self.trials(one))]
+        show(f"{markdown_table(verdicts_table(claims))}\n\n{evidence(claims)}")
 
     def figure(self, figure: Figure, name: str, *, embed: bool = True) -> None:
         """Save a figure in figures/ as PNG, PDF and SVG and, if `embed`, show it in the notebook."""
         if self.out is not None:
-            figure.savefig(_path(self.out, "figures", f"{name}.png"), dpi=120, metadata={"Software": None})
-            figure.set_layout_engine("none")  # it is laid out now, and that takes longer than drawing
-            for suffix in ("pdf", "svg"):
-                figure.savefig(_path(self.out, "figures", f"{name}.{suffix}"))
+            save_figure(figure, self.out, name)
         if embed:
             display(figure)
         plt.close(figure)
@@ -72,6 +70,13 @@ class Run:
             table.to_csv(_path(self.out, "tables", f"{name}.csv"), index=index, encoding="utf-8-sig")
             Table(table).to_latex(_path(self.out, "tables", f"{name}.tex"), index=index)
         show(table)
+
+
+def save_figure(figure: Figure, out: Path, name: str) -> None:
+    figure.savefig(_path(out, "figures", f"{name}.png"), dpi=120, metadata={"Software": None})
+    figure.set_layout_engine("none")  # it is laid out now, and that takes longer than drawing
+    for suffix in ("pdf", "svg"):
+        figure.savefig(_path(out, "figures", f"{name}.{suffix}"))
 
 
 def _path(out: Path, folder: str, name: str) -> Path:

@@ -82,8 +82,8 @@ def listing(names: Iterable[object]) -> str:
 
 
 def count(holds: pd.Series) -> str:
-    return f"{holds.sum()} of {len(holds)}"
+    return f"{holds.sum():,} of {len(holds):,}"
 
 
-def by_name(values: pd.Series) -> str:
-    return ", ".join(f"{name} {value}" for name, value in values.items())
+def by_name(values: pd.Series, between: str = " ") -> str:
+    return ", ".join(f"{name}{between}{value}" for name, value in values.items())

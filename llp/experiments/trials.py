@@ -25,13 +25,8 @@ Key = dict[str, Any]
 Methods = Mapping[str, Any]
 Measure = Callable[[Any, Any], Row]  # of a fitted model and its split
 
-_SHARING = (
-    "dataset",
-    "repeat",
-    "fold",
-    "test_images",
-)  # trials that agree in these share their rows and graph
-_MAX_BATCH = 10  # trials that go to a worker together
+_BAR = "{desc}: {n:,}/{total:,} [{elapsed}<{remaining}]"  # short: `llp reproduce` adds to the line
+_MAX_BATCH = 25  # trials that go to a worker together
 
 
 @dataclass(frozen=True)
@@ -66,6 +61,8 @@ class Experiment:
     claims: Callable[[pd.DataFrame], list[Claim]] = lambda trials: []
     prepare: Callable[[], None] | None = None  # fetches inputs that do not ship with llp, before any fit
     unstable_share: float = UNSTABLE_SHARE  # see `agreement`
+    sharing: tuple[str, ...] = ("dataset", "repeat", "fold")  # trials that agree in these share costly work
+    benchmarked: tuple[type, ...] = ()  # other libraries' methods, which only `make benchmark` recomputes
 
     def __post_init__(self) -> None:
         if not any(trial.methods for trial in self.trials):
@@ -120,7 +117,7 @@ class Experiment:
             return
         if self.prepare is not None:
             self.prepare()
-        batches = list(_batches(fits))
+        batches = list(_batches(fits, self.sharing))
         parallel = Parallel(n_jobs if len(batches) > 1 else 1, return_as="generator")
         with (
             progress_bar(None, self.name or "fits", len(fits), show=progress) as bar,
@@ -138,20 +135,20 @@ def grid(**values: Sequence[Any]) -> list[Key]:
 
 
 def progress_bar(items: Any, name: str, total: int, *, show: bool = True) -> Any:
-    return tqdm(items, f"  {name}", total, disable=not show, mininterval=2, smoothing=0.02, ncols=80)
+    return tqdm(items, f"  {name}", total, disable=not show, mininterval=2, smoothing=0.02, bar_format=_BAR)
 
 
-def _batches(fits: Sequence[Fit]) -> Iterator[list[Trial]]:
+def _batches(fits: Sequence[Fit], sharing: Sequence[str]) -> Iterator[list[Trial]]:
     """Trials cut down to these fits. Neighbours that share costly work go to one worker."""
     trials = []
     for _, group in groupby(fits, lambda fit: id(fit.trial)):
         own = list(group)
         trial = own[0].trial
         trials.append(replace(trial, methods={fit.method: trial.methods[fit.method] for fit in own}))
-    for _, neighbors in groupby(trials, lambda trial: [trial.key.get(name) for name in _SHARING]):
-        sharing = list(neighbors)
-        for start in range(0, len(sharing), _MAX_BATCH):
-            yield sharing[start : start + _MAX_BATCH]
+    for _, neighbors in groupby(trials, lambda trial: [trial.key.get(name) for name in sharing]):
+        together = list(neighbors)
+        for start in range(0, len(together), _MAX_BATCH):
+            yield together[start : start + _MAX_BATCH]
 
 
 def _run(trials: list[Trial], measure: Measure | None) -> list[Row]:

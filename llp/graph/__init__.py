@@ -84,7 +84,8 @@ def laplacian(S: Matrix, rows: Array | None = None) -> Matrix:
     degree = (S @ np.ones(len(keep)))[keep]
     if sparse.issparse(S):
         return sparse.diags_array(degree, format="csr") - sparse.csr_array(S)[keep][:, keep]
-    block = -np.asarray(S, dtype=float)[np.ix_(keep, keep)]
+    block = np.asarray(S, dtype=float).compress(keep, axis=0).compress(keep, axis=1)
+    block *= -1
     block[np.diag_indices_from(block)] += degree
     return block
 

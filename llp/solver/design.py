@@ -30,6 +30,7 @@ class Design:
     def __init__(self, X: Matrix, *, uncorrelated: bool = False) -> None:
         self.uncorrelated = uncorrelated
         self._whitenings: dict[float, Array] = {}
+        self._factors: dict[float, tuple[Array, bool]] = {}
         self.X, self.offset = centered_if_dense(X)
         self.mean = self.X.mean(axis=0)
         self.is_wide = X.shape[1] >= min(X.shape[0], _MAX_WHITENED)
@@ -91,7 +92,9 @@ class Design:
             slopes = T @ (T.T @ (self.X.T @ centered)) / n_rows
         elif n_rows <= _MAX_GRAM:
             shift = n_rows * ridge + _RANK_TOLERANCE * n_rows * self.variance
-            dual = linalg.cho_solve(linalg.cho_factor(self._gram + shift * np.eye(n_rows)), centered)
+            if ridge not in self._factors:
+                self._factors[ridge] = linalg.cho_factor(self._gram + shift * np.eye(n_rows))
+            dual = linalg.cho_solve(self._factors[ridge], centered)
             slopes = self.X.T @ (dual - dual.mean(axis=0))
         else:
             operator = LinearOperator(

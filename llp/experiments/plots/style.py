@@ -40,6 +40,8 @@ _METHODS = {
     "Eq. 11": (INDIGO, "d"),
     "adaptive": (RED, "o"),
     "eta=1": (INDIGO, "v"),
+    "eta=5": (BLUE, "s"),
+    "eta=10": (GREEN, "^"),
     "propagation": (RED, "o"),
     "random": (GREY, "."),
 }

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from sklearn.base import BaseEstimator
 
 from llp._utils.types import Array, Matrix
-from llp.experiments.claims import Claim, verdict
+from llp.experiments.claims import Claim
 from llp.experiments.data import papers_data
 from llp.experiments.laboratory import DataSets, named_data
 from llp.experiments.plots.style import GREY, color, legend_below, panels
@@ -66,7 +66,7 @@ def variation(model: Equation11, split: Split) -> Row:
 
 
 def curves(trials: pd.DataFrame) -> pd.DataFrame:
-    """Accuracy, and variation as a share of that at the largest eta, for each table, eta and fold."""
+    """Accuracy, and variation as a share of that at the largest eta, for each data set, eta and fold."""
     table = trials.assign(accuracy=trials.n_correct / trials.n_test).set_index(["dataset", "log_eta", "fold"])
     table["variation"] /= table.groupby(["dataset", "fold"]).variation.transform("last")
     return table[["accuracy", "variation"]].sort_index()
@@ -79,21 +79,21 @@ def claims(trials: pd.DataFrame) -> list[Claim]:
     accuracy = curves(trials).accuracy.groupby(["dataset", "log_eta"]).mean().unstack()
     gain = accuracy[0.0] - accuracy.iloc[:, [0, -1]].max(axis=1)
     return [
-        Claim(
+        Claim.judged(
             "Section 3.1",
             "as η varies, Eq. 11 switches between a constant prediction and LR",
-            "on each table, the variation goes from 10% to 90% within a factor of 10 in η",
+            "on each data set, the variation goes from 10% to 90% within a factor of 10 in η",
             "no figures",
             f"powers of ten that it takes: {by_name(taken)}",
-            verdict(decades <= 1),
+            holds=decades <= 1,
         ),
-        Claim(
+        Claim.judged(
             "Section 3.1",
             "no η balances the two terms of Eq. 11",
-            "on each table, η = 1 is less than a point better than both extremes",
+            "on each data set, η = 1 is less than a point better than both extremes",
             "no figures",
             f"its lead in points: {by_name(gain.map(signed))}",
-            verdict(gain < 0.01),
+            holds=gain < 0.01,
         ),
     ]
 

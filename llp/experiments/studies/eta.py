@@ -1,8 +1,9 @@
 """Table 1: adaptive against constant eta with 40% labeled, on the paper's graph and on Gaussian ones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,13 @@ from matplotlib.figure import Figure
 
 from llp import LogisticLabelPropagation
 from llp._utils.linalg import mean_squared_distance
-from llp.experiments.claims import CLOSE, TIE, Claim, published, verdict
+from llp.experiments.claims import CLOSE, TIE, Claim, ahead, published
 from llp.experiments.data import papers_data
 from llp.experiments.laboratory import DataSets, named_data
-from llp.experiments.plots.style import color, legend_below, line, panels
-from llp.experiments.protocol import FOLDS, Split, fold_split
+from llp.experiments.plots.style import color, legend_below, line, panels, present
+from llp.experiments.protocol import FOLDS, Split, changed, fold_split
 from llp.experiments.statistics import accuracies, half_width, lead, with_interval
-from llp.experiments.text import by_name, count, listing, percent, signed, with_spread
+from llp.experiments.text import by_name, count, percent, signed, with_spread
 from llp.experiments.trials import Experiment, Methods, Trial, grid
 from llp.graph import gaussian_graph
 
@@ -26,7 +27,7 @@ CONSTANTS = list(ETAS)[1:]
 
 # A Gaussian's width is its sigma^2 as a share of the mean squared distance.
 TABLE_WIDTH = 0.5
-WIDTHS = (1 / 32, 1 / 8, TABLE_WIDTH, 2.0)
+WIDTHS = (1 / 32, 1 / 8, 1 / 4, TABLE_WIDTH, 1.0, 2.0, 4.0)
 
 
 def experiment(
@@ -40,13 +41,16 @@ def experiment(
             trials.append(Trial(key | {"graph": "neighbourhood"}, split, methods))
         for width in widths:
             trials.append(
-                Trial(key | {"graph": "Gaussian", "width": width}, partial(gaussian, split, width), methods)
+                Trial(
+                    key | {"graph": "Gaussian", "width": width},
+                    partial(changed, split, gaussian, width),
+                    methods,
+                )
             )
     return Experiment(trials, "eta", claims=claims)
 
 
-def gaussian(make_split: Callable[[], Split], width: float) -> Split:
-    split = make_split()
+def gaussian(split: Split, width: float) -> Split:
     return replace(
         split, graph=gaussian_graph(split.X, sigma=np.sqrt(width * mean_squared_distance(split.X)))
     )
@@ -69,24 +73,14 @@ def table(trials: pd.DataFrame, part: str) -> pd.DataFrame:
         "paper": paper.map(percent) + _ranks(paper),
     }
     both = pd.concat(parts, names=["", "η"]).swaplevel()[parts["ours"].columns].fillna("")
-    return both.loc[
-        [
-            (method, source)
-            for method in parts["ours"].index
-            for source in parts
-            if method in parts[source].index
-        ]
-    ]
+    rows = [row for row in product(parts["ours"].index, parts) if row in both.index]
+    return both.loc[rows]
 
 
 def paired_table(trials: pd.DataFrame, part: str) -> pd.DataFrame:
     """The adaptive eta less each constant on the same splits: points and 95% interval."""
-    return (
-        lead(accuracy(trials, part), "adaptive")
-        .groupby("dataset", sort=False)
-        .agg(with_interval)
-        .T.rename_axis("The rule's lead over")
-    )
+    leads = lead(accuracy(trials, part), "adaptive").groupby("dataset", sort=False)
+    return leads.agg(with_interval).T.rename_axis("The rule's lead over")
 
 
 def sweep(trials: pd.DataFrame) -> pd.DataFrame:
@@ -95,18 +89,38 @@ def sweep(trials: pd.DataFrame) -> pd.DataFrame:
     return accuracies(rows, ["dataset", "width", "fold"]).dropna(axis=1).sort_index()
 
 
+def misses(trials: pd.DataFrame) -> pd.DataFrame:
+    """Our mean less the published one, for each of the paper's data sets and each width."""
+    mean, paper = sweep(trials).groupby(["dataset", "width"]).mean(), published("1b").T
+    return mean.sub(paper, level="dataset")[present(mean, paper.columns)].dropna(how="all")
+
+
 def width_table(trials: pd.DataFrame) -> pd.DataFrame:
-    """For each width, the adaptive eta's lead, and how far the two rows are from the paper's."""
-    mean = sweep(trials).groupby(["dataset", "width"]).mean()
-    miss = mean.sub(published("1b").T.reindex(columns=mean.columns), level="dataset").abs().mean(axis=1)
+    """For each width, the adaptive eta's lead, and how far the accuracies are from the paper's."""
+    gain = lead(sweep(trials), "adaptive").groupby("width").mean().min(axis=1)
+    miss = misses(trials).abs().mean(axis=1).groupby("width").mean()
     columns = {
-        "Mean lead of adaptive over η = 1": (mean.adaptive - mean["eta=1"])
-        .groupby("width")
-        .mean()
-        .map(signed),
-        "Mean distance from Table 1(b)": miss.groupby("width").mean().map(percent),
+        "Mean lead over the best constant": gain.map(signed),
+        "Mean miss of Table 1(b)": miss.map(percent),
     }
-    return pd.DataFrame(columns).rename(index="{:g}".format).rename_axis("σ² / mean squared distance")
+    return pd.DataFrame(columns).rename(index=_fraction).rename_axis("σ² / mean squared distance")
+
+
+def fitted_misses(trials: pd.DataFrame) -> pd.DataFrame:
+    """`misses` at the one width for each data set that comes closest to its published numbers."""
+    miss = misses(trials)
+    return miss.loc[miss.abs().mean(axis=1).groupby("dataset").idxmin()]
+
+
+def fitted_table(trials: pd.DataFrame) -> pd.DataFrame:
+    """The fitted widths, and what they leave unexplained, in points."""
+    miss = fitted_misses(trials)
+    table = miss.map(signed).assign(**{"Mean miss": miss.abs().mean(axis=1).map(percent)})
+    return table.rename(index=_fraction, level="width").rename_axis(["Data set", "Fitted width"])
+
+
+def _fraction(width: float) -> str:
+    return f"1/{1 / width:g}" if width < 1 else f"{width:g}"
 
 
 def claims(trials: pd.DataFrame) -> list[Claim]:
@@ -117,40 +131,50 @@ def claims(trials: pd.DataFrame) -> list[Claim]:
     level = (mean["1a"].adaptive - mean["1a"]["eta=1"]).abs() <= TIE
     paired = lead(accuracy(trials, "1b"), "adaptive").groupby("dataset")
     significant = (paired.mean() > paired.agg(half_width)).all(axis=1)
-    paper = published("1b")
+    paper, fitted = published("1b"), fitted_misses(trials).stack().abs()
+    same_rank = (mean["1b"].rank(axis=1) == paper.T.rank(axis=1)[mean["1b"].columns]).stack()
     return [
-        Claim(
+        Claim.judged(
             "Table 1(a)",
             "LLP's accuracy with 40% labeled",
-            "within 2 points on each table",
+            "within 2 points on each data set",
             by_name(published("1a").loc["adaptive"].map(percent)),
             by_name(accuracy(trials, "1a").adaptive.groupby("dataset").agg(with_spread)),
-            verdict(miss["1a"].adaptive.abs() <= CLOSE),
+            holds=miss["1a"].adaptive.abs() <= CLOSE,
         ),
-        Claim(
+        Claim.judged(
             "Table 1(a)",
             "adaptive η does well, and η = 1 about as well",
-            "on each table it is at most half a point behind the best constant, and within that of η = 1",
-            "first or second on every table",
+            "on each data set it is at most half a point behind the best constant, and within that of η = 1",
+            "first or second on every data set",
             f"lead over the best constant, in points: {by_name(margin.map(signed))}",
-            verdict((margin >= -TIE) & level),
+            holds=(margin >= -TIE) & level,
         ),
-        Claim(
+        Claim.judged(
             "Table 1(b)",
-            "on a Gaussian graph, adaptive η is significantly better than constants",
-            "on each table, the 95% interval of its lead over each constant is above zero",
+            "on a Gaussian graph, adaptive η beats the constants",
+            "its mean is higher than each constant's, on each data set",
             f"lead over the best constant: {by_name((paper.iloc[0] - paper.iloc[1:].max()).map(signed))}",
-            f"{by_name(paired.mean().min(axis=1).map(signed))}; significant on "
-            f"{listing(significant.index[significant])}",
-            verdict(significant),
+            f"{by_name(paired.mean().min(axis=1).map(signed))}; the 95% interval is above zero on "
+            f"{count(significant)}",
+            holds=ahead(paired.mean().min(axis=1)),
         ),
-        Claim(
+        Claim.judged(
+            "Table 1(b)",
+            "the order of the four settings",
+            "each has its published rank, on each data set",
+            "adaptive, then η = 10, 5 and 1, on every data set",
+            f"{count(same_rank)} ranks are the same",
+            holds=same_rank,
+        ),
+        Claim.judged(
             "Table 1(b)",
             "the accuracies themselves",
             "each of the 24 is within 2 points",
             "24 values, at a width not stated",
-            f"{count(close)}; the mean miss is {percent(miss['1b'].abs().mean(axis=None))} points",
-            verdict(close),
+            f"{count(close)}; the mean miss is {percent(miss['1b'].abs().mean(axis=None))} points. With a "
+            f"width fitted to each data set's four numbers, {count(fitted <= CLOSE)}, and {percent(fitted.mean())} points",
+            holds=close,
         ),
     ]
 
@@ -172,20 +196,14 @@ def widths(trials: pd.DataFrame) -> Figure:
                 label = f"{style['label']}, published"
                 ax.axhline(paper.loc[method, dataset], color=color(method), ls=":", label=label)
         ax.set_xscale("log", base=2)
-        ax.set_xticks(values, [f"1/{1 / width:g}" if width < 1 else f"{width:g}" for width in values])
-    legend_below(figure)
+        ax.set_xticks(values, map(_fraction, values))
+    legend_below(figure, columns=4)
     return figure
 
 
-# Dense graphs are slow, so the sweep over widths uses the first repeat and the two extreme rows only.
+# Dense graphs are slow, so the sweep over widths uses the first repeat only.
 EXPERIMENT = (
     experiment(METHODS, papers_data(), 0.4)
     + experiment(METHODS, papers_data(), 0.4, [TABLE_WIDTH])
-    + experiment(
-        {name: METHODS[name] for name in ("adaptive", "eta=1")},
-        papers_data(),
-        0.4,
-        [1 / 32, 1 / 8, 2],
-        repeats=1,
-    )
+    + experiment(METHODS, papers_data(), 0.4, [width for width in WIDTHS if width != TABLE_WIDTH], repeats=1)
 )

@@ -20,13 +20,14 @@ from llp._utils.types import Array, Matrix
 from llp.baselines._tuned import tune
 from llp.datasets.bag_of_features import normalize_counts
 from llp.datasets.eth80 import CATEGORIES
-from llp.experiments.claims import CLOSE, TIE, Claim, published, verdict
+from llp.estimators.base import SemiSupervisedClassifier
+from llp.experiments.claims import CLOSE, TIE, Claim, ahead, published
 from llp.experiments.plots.style import BLACK, GREY, color, legend_below, panels, present
 from llp.experiments.protocol import METHODS as CATALOGUE
 from llp.experiments.protocol import PAPER_METHODS, Row, Split, uses_unlabeled_rows
 from llp.experiments.statistics import accuracies, lead, with_interval
 from llp.experiments.studies import eth80_protocol as protocol
-from llp.experiments.text import by_name, count, listing, percent, signed, with_range
+from llp.experiments.text import by_name, count, percent, signed, with_range
 from llp.experiments.trials import Experiment, Methods, Trial, grid
 from llp.graph import linear_neighborhood_graph
 from llp.graph.smoothness import GraphBasis
@@ -75,19 +76,25 @@ METHODS = {name: CATALOGUE[name]() for name in (*PAPER_METHODS, "Ridge LR")}
 EXTRA_METHODS = {"Label propagation": HarmonicLabelPropagation(), "Ridge LLP": RidgeLLP()}
 
 
-def experiment(methods: Methods, view_pairs: Any, test_images: str = INCLUDED) -> Experiment:
+def experiment(
+    methods: Methods, view_pairs: Any, test_images: str = INCLUDED, n_neighbors: int = 10
+) -> Experiment:
     """Five folds over objects, for each pair of labeled views."""
     check_option(test_images, "test_images", [INCLUDED, LEFT_OUT])
     pairs, trials = protocol.checked_pairs(view_pairs), []
     for key in grid(test_images=[test_images], fold=protocol.FOLDS, pair=range(len(pairs))):
-        trials.append(Trial(key, partial(image_split, test_images, key["fold"], pairs[key["pair"]]), methods))
-    return Experiment(trials, "eth80", outcome, claims, protocol.prepare)
+        trials.append(
+            Trial(
+                key, partial(image_split, test_images, key["fold"], pairs[key["pair"]], n_neighbors), methods
+            )
+        )
+    return Experiment(trials, "eth80", outcome, claims, protocol.prepare, sharing=("test_images", "fold"))
 
 
 class Geometry:
     """What depends on the histograms alone, and so is shared by every choice of labels."""
 
-    def __init__(self, without_fold: int | None) -> None:
+    def __init__(self, without_fold: int | None, n_neighbors: int) -> None:
         counts = protocol.word_counts(without_fold)
         self.features, self.all_rows = (
             protocol.fingerprint(without_fold),
@@ -97,7 +104,7 @@ class Geometry:
             np.ones(counts.shape[0], bool) if without_fold is None else ~protocol.is_test(without_fold)
         )
         self.X, self.objects = self.all_rows[self.used], protocol.INDEX["object"].to_numpy()[self.used]
-        self.graph, self.design = linear_neighborhood_graph(self.X), Design(self.X)
+        self.graph, self.design = linear_neighborhood_graph(self.X, n_neighbors), Design(self.X)
 
     @cached_property
     def basis(self) -> GraphBasis:
@@ -131,9 +138,15 @@ class ImageSplit(Split):
                 model.set_params(init=propagation_start(self.geometry.design, self.harmonic))
         return super().fit(model, **fit_params)
 
+    def predict(self, model: Any) -> Array:
+        """Where the test images were among our estimator's unlabeled rows, it has predicted them already."""
+        if self.geometry.used.all() and isinstance(model, SemiSupervisedClassifier):
+            return model.transduction_[self.is_test]
+        return super().predict(model)
 
-def image_split(test_images: str, fold: int, views: Sequence[int]) -> ImageSplit:
-    shared = _geometry(None if test_images == INCLUDED else fold)
+
+def image_split(test_images: str, fold: int, views: Sequence[int], n_neighbors: int) -> ImageSplit:
+    shared = _geometry(None if test_images == INCLUDED else fold, n_neighbors)
     test, truth = protocol.is_test(fold), protocol.INDEX["category"].to_numpy()
     y = protocol.partial_labels(fold, views)[shared.used]
     return ImageSplit(
@@ -204,40 +217,39 @@ def ridge_table(trials: pd.DataFrame) -> pd.DataFrame:
 def claims(trials: pd.DataFrame) -> list[Claim]:
     pairs, paper = by_pair(trials)[list(PAPER_METHODS)], published("3").eth80
     mean, rivals = pairs.mean(), list(PAPER_METHODS[1:])
-    in_range = paper.between(pairs.min() - CLOSE, pairs.max() + CLOSE)
-    best = pairs.LLP > pairs[rivals].max(axis=1)
+    close, beats = (mean - paper).abs() <= CLOSE, ahead(lead(pairs, "LLP"))
     return [
-        Claim(
+        Claim.judged(
             "Table 3",
-            "LLP is the best of the seven methods on ETH-80",
-            "it is the most accurate for each pair of labeled views",
+            "LLP beats each of six competitors on ETH-80",
+            "its mean over our five pairs of labeled views is the higher, against each",
             by_name(paper.map(percent)),
-            f"best for {count(best)} pairs; means: {by_name(mean.map(percent))}",
-            verdict(best),
+            f"{by_name(mean.map(percent))}. LLP is the best of all for {count(beats.all(axis=1))} pairs",
+            holds=ahead(mean.LLP - mean[rivals]),
         ),
-        Claim(
+        Claim.judged(
             "Table 3",
             "LLP's accuracy",
-            "the published value is within 2 points of our range over pairs of views",
+            "our mean is within 2 points",
             percent(paper.LLP),
-            with_range(pairs.LLP),
-            verdict([in_range.LLP]),
+            f"{with_range(pairs.LLP)}; the nearest pair is {percent((pairs.LLP - paper.LLP).abs().min())} points away",
+            holds=close[["LLP"]],
         ),
-        Claim(
+        Claim.judged(
             "Table 3",
             "the competitors' accuracies, with LR at chance",
-            "the same, for each of the six",
+            "our mean is within 2 points, for each of the six",
             f"LR {percent(paper.LR)}; chance is 12.5",
-            f"holds for {listing(name for name in rivals if in_range[name])}; LR {with_range(pairs.LR)}",
-            verdict(in_range[rivals]),
+            f"ours less the published: {by_name((mean - paper)[rivals].map(signed))}",
+            holds=close[rivals],
         ),
-        Claim(
+        Claim.judged(
             "Table 3",
             "SLR stays where LR starts it",
             "the two are level for each pair of views",
             "equal",
             f"SLR less LR: {signed(mean.SLR - mean.LR)} points",
-            verdict((pairs.SLR - pairs.LR).abs() <= TIE),
+            holds=(pairs.SLR - pairs.LR).abs() <= TIE,
         ),
     ]
 

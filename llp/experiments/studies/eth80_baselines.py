@@ -1,11 +1,12 @@
 """Could some plausible setting give Table 3's LR (at chance) and SVM? Every setting tried is recorded."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import linalg
 from sklearn.base import BaseEstimator
 from sklearn.svm import SVC
 
@@ -17,10 +18,10 @@ from llp.experiments.statistics import accuracies
 from llp.experiments.studies import eth80_protocol as protocol
 from llp.experiments.text import with_range
 from llp.experiments.trials import Experiment, Methods, Trial, grid
-from llp.graph.smoothness import GraphBasis
 from llp.objective import label_matrix, softmax
 
 NORMS = {"raw counts": None, "sum 1": "l1", "length 1": "l2", "Hellinger": "hellinger"}
+_JITTER = 1e-11  # times the trace: keeps a Gram matrix invertible if two rows are alike
 
 
 class Equation3(BaseEstimator):
@@ -62,21 +63,26 @@ def experiment(methods: Methods, view_pairs: Any) -> Experiment:
         trials.append(
             Trial(key, partial(in_span, NORMS[key["norm"]], key["fold"], pairs[key["pair"]]), methods)
         )
-    return Experiment(trials, "eth80_baselines", features, prepare=protocol.prepare)
+    return Experiment(trials, "eth80_baselines", features, prepare=protocol.prepare, sharing=("norm",))
 
 
 def in_span(norm: str | None, fold: int, views: Sequence[int]) -> Split:
-    """A linear fit stays in the span of the 128 labeled rows, so it can be made there, exactly."""
-    X, y, test = (
-        normalize_counts(protocol.word_counts(), norm),
-        protocol.partial_labels(fold, views),
-        protocol.is_test(fold),
-    )
-    basis = GraphBasis(X[y >= 0])
-    axes = basis.to_features(np.eye(basis.coordinates.shape[1] + 1)[:, :-1])[:-1]
-    return Split(
-        basis.coordinates, y[y >= 0], None, X[test] @ axes, protocol.INDEX["category"].to_numpy()[test]
-    )
+    """A linear fit stays in the span of the 128 labeled rows, so it can be made there, exactly.
+
+    With K = RR' their Gram matrix, the rows of R have the same inner products.
+    """
+    gram, y, test = _gram(norm), protocol.partial_labels(fold, views), protocol.is_test(fold)
+    labeled = gram[y >= 0]
+    inner = labeled[:, y >= 0]
+    root = linalg.cholesky(inner + _JITTER * inner.trace() * np.eye(len(inner)), lower=True)
+    X_test = linalg.solve_triangular(root, labeled[:, test], lower=True).T
+    return Split(root, y[y >= 0], None, X_test, protocol.INDEX["category"].to_numpy()[test])
+
+
+@lru_cache(maxsize=1)
+def _gram(norm: str | None) -> Array:
+    X = normalize_counts(protocol.word_counts(), norm)
+    return (X @ X.T).toarray()
 
 
 def features(model: Any, split: Split) -> Row:

@@ -30,6 +30,7 @@ _FEATURE_VERSION = 2  # raise it when the code of the features changes, to leave
 _VOCABULARIES = (None, *FOLDS)  # the fold whose test images each one leaves out
 
 
+@cache
 def is_test(fold: int) -> Array:
     """A mask of the images of the fold's 16 test objects, two of each category."""
     objects = INDEX["object"].unique().reshape(8, 10)
@@ -44,7 +45,7 @@ def partial_labels(fold: int, pair: int | Sequence[int]) -> Array:
     `pair` holds the views, or is an index into `VIEW_PAIRS`.
     """
     views = VIEW_PAIRS[pair] if isinstance(pair, int) else pair
-    return np.where(INDEX["view"].isin(views) & ~is_test(fold), INDEX["category"], -1)
+    return np.where(np.isin(INDEX["view"], views) & ~is_test(fold), INDEX["category"], -1)
 
 
 @lru_cache(maxsize=2)

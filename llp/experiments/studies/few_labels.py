@@ -17,7 +17,7 @@ from llp import HarmonicLabelPropagation, LogisticLabelPropagation, LogisticLabe
 from llp._utils.paths import DATA
 from llp._utils.types import Array
 from llp.datasets import UCI_TABLES, hide_labels, load_uci
-from llp.experiments.claims import Claim, verdict
+from llp.experiments.claims import Claim
 from llp.experiments.data import Data, take
 from llp.experiments.laboratory import DataSets, named_data
 from llp.experiments.peers import SEMI_SUPERVISED, SUPERVISED, Peer
@@ -59,7 +59,7 @@ def experiment(methods: Methods, datasets: DataSets, budgets: Sequence[str], rep
     for key in grid(dataset=list(data), repeat=range(repeats), fold=FOLDS, budget=budgets):
         split = partial(raw_split, data[key["dataset"]], key["budget"], key["fold"], key["repeat"])
         trials.append(Trial(key, split, methods))
-    return Experiment(trials, "few_labels", on_unlabeled_rows, claims)
+    return Experiment(trials, "few_labels", on_unlabeled_rows, claims, benchmarked=(Peer,))
 
 
 def raw_split(data: Data, budget: str, fold: int, repeat: int) -> Split:
@@ -113,7 +113,7 @@ def accuracy(trials: pd.DataFrame, rows: str = "test") -> pd.DataFrame:
 
 
 def table(trials: pd.DataFrame, rows: str = "test") -> pd.DataFrame:
-    """Mean accuracy over the nine tables, and our lead with a 95% interval that takes them as a sample."""
+    """Mean accuracy over the nine data sets, and our lead with a 95% interval that takes them as a sample."""
     means, columns = accuracy(trials, rows).groupby(["budget", "dataset"]).mean(), {}
     for budget in trials.budget.unique():
         columns[budget] = means.loc[budget].mean().map(percent)
@@ -175,13 +175,13 @@ def claims(trials: pd.DataFrame) -> list[Claim]:
     loss = _by_split(trials, trials.log_loss).groupby(["budget", "dataset"]).mean()
     lower = loss.LLP < loss["Label propagation"]
     return [
-        Claim(
+        Claim.judged(
             "Section 3.1",
             "LLP estimates class probabilities better than label propagation",
-            "its log loss on the unlabeled rows is lower, on nine tables at two budgets of labels",
+            "its log loss on the unlabeled rows is lower, on nine data sets at two budgets of labels",
             "no figures",
             f"lower in {count(lower)}; means: {by_name(loss[['LLP', 'Label propagation']].mean().map('{:.2f}'.format))}",
-            verdict(lower),
+            holds=lower,
         )
     ]
 
@@ -191,7 +191,7 @@ def _by_split(trials: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
 
 
 def leads(trials: pd.DataFrame, methods: Sequence[str]) -> Figure:
-    """Our lead on each table, with its 95% interval."""
+    """Our lead on each data set, with its 95% interval."""
     table, names = 100 * leads_by_table(trials), trials.dataset.unique()
     places, methods = np.arange(len(names)), present(table["mean"], methods)
     figure, axes = panels(trials.budget.unique(), f"{OURS}'s lead in test accuracy (points)", "", columns=2)

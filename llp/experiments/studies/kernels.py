@@ -11,7 +11,7 @@ from llp import (
     LogisticGRF,
     LogisticLabelPropagation,
 )
-from llp.experiments.claims import TIE, Claim, verdict
+from llp.experiments.claims import TIE, Claim
 from llp.experiments.data import papers_data
 from llp.experiments.laboratory import cross_validation
 from llp.experiments.peers import SUPERVISED
@@ -42,13 +42,13 @@ def claims(trials: pd.DataFrame) -> list[Claim]:
     mean = uci.accuracy(trials).groupby("dataset").mean()
     leads = lead(mean, "Kernel LLP")
     return [
-        Claim(
+        Claim.judged(
             "Section 3.3 (our question)",
             f"kernel LLP at its defaults is at least as good as {name}",
-            "on each table it is at most half a point behind, averaged over ratios",
+            "on each data set it is at most half a point behind, averaged over ratios",
             "not evaluated",
             f"lead in points: {by_name(leads[method].map(signed))}",
-            verdict(leads[method] >= -TIE),
+            holds=leads[method] >= -TIE,
         )
         for method, name in (("LLP", "linear LLP"), ("RBF SVM", "a tuned RBF SVM"))
     ]

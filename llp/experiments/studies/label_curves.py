@@ -14,7 +14,7 @@ from llp import LogisticLabelPropagationCV
 from llp._utils.types import Array
 from llp.experiments.data import Data, take
 from llp.experiments.laboratory import DataSets, named_data
-from llp.experiments.peers import SEMI_SUPERVISED, SUPERVISED
+from llp.experiments.peers import SEMI_SUPERVISED, SUPERVISED, Peer
 from llp.experiments.plots.curves import accuracy_curves
 from llp.experiments.protocol import FOLDS, Row, Split, seeded
 from llp.experiments.studies.few_labels import OURS, load, raw_split
@@ -44,7 +44,7 @@ def experiment(methods: Methods, datasets: DataSets, per_class: Sequence[int]) -
                 Trial(labeled, partial(asked, one, key["fold"], steps[:step]), {ASKING: METHODS[OURS]})
             )
     # A near tie between two rows to ask for changes every later step.
-    return Experiment(trials, "label_curves", labeled_rows, unstable_share=0.05)
+    return Experiment(trials, "label_curves", labeled_rows, unstable_share=0.05, benchmarked=(Peer,))
 
 
 def drawn(data: Data, fold: int, steps: tuple[int, ...]) -> Split:

@@ -8,12 +8,13 @@ from matplotlib.ticker import MaxNLocator
 from sklearn import clone
 
 from llp import LogisticLabelPropagation
-from llp.experiments.claims import Claim, published, verdict
+from llp.experiments.claims import Claim, published
 from llp.experiments.data import papers_data
 from llp.experiments.laboratory import DataSets, named_data
 from llp.experiments.plots.style import color, legend_below, panels
 from llp.experiments.protocol import Row, Split, fold_split, seed
-from llp.experiments.text import by_name, count, listing
+from llp.experiments.studies.cost_sizes import constant
+from llp.experiments.text import by_name, listing
 from llp.experiments.trials import Experiment, Trial, grid
 
 CHECKPOINTS = (0, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048)
@@ -36,27 +37,27 @@ def experiment(
 
 
 def descent(model: LogisticLabelPropagation, split: Split) -> Row:
-    """The constant of Eq. 4, which is the sum of s_ul, and the cost along the way."""
+    """The constant of Eq. 4, and the cost along the way."""
     costs = {f"cost_{i}": model.history_[i] for i in CHECKPOINTS if i <= model.n_iter_}
-    return {"constant": split.graph[split.y < 0][:, split.y >= 0].sum(), **costs}
+    return constant(model, split) | costs
 
 
 def costs(trials: pd.DataFrame) -> pd.DataFrame:
-    """Eq. 6 in full, with a row for each table and a column for each start; start 0 is the paper's."""
+    """Eq. 6 in full, with a row for each data set and a column for each start; start 0 is the paper's."""
     return trials.pivot(index="dataset", columns="start", values="objective")
 
 
 def table(trials: pd.DataFrame) -> pd.DataFrame:
-    cost, constant, paper = costs(trials), _constant(trials), published("2")
+    cost, dropped, paper = costs(trials), _constant(trials), published("2")
     best = cost.iloc[:, 1:].min(axis=1)
     numbers = {
         "Eq. 6, the paper's start": cost[0],
         f"Eq. 6, best of {cost.shape[1] - 1} random": best,
         "Eq. 6, median random": cost.iloc[:, 1:].median(axis=1),
-        "The constant Σ s_ul": constant,
-        "Less the constant, the paper's start": cost[0] - constant,
+        "The constant Σ s_ul": dropped,
+        "Less the constant, the paper's start": cost[0] - dropped,
         "Published": paper.loc["propagation"],
-        "Less the constant, best random": best - constant,
+        "Less the constant, best random": best - dropped,
         "Published, best random": paper.loc["random"],
     }
     return pd.DataFrame(numbers).loc[cost.index].T.map("{:.2f}".format, na_action="ignore").fillna("")
@@ -79,22 +80,30 @@ def claims(trials: pd.DataFrame) -> list[Claim]:
     ours = cost[0] - _constant(trials)
     same_sign, same_size = ours * paper > 0, (ours / paper - 1).abs() <= 0.2
     return [
-        Claim(
+        Claim.judged(
             "Table 2",
             "the paper's start ends no higher than the best of 100 random starts",
-            "on each table, to 0.01% of the cost",
+            "on each data set, to 0.01% of the cost",
             "lower on satimage, segment and yeast; equal on the rest",
             f"holds on {listing(holds.index[holds])}; higher on "
             + listing(f"{name} by {value:.2%}" for name, value in excess[~holds].items()),
-            verdict(holds),
+            holds=holds,
         ),
-        Claim(
+        Claim.judged(
             "Table 2",
-            "the costs themselves",
-            "Eq. 6 less its constant has the published sign, and size to 20%: six signs and six sizes",
+            "the signs of the costs",
+            "Eq. 6 less its constant has the published sign, on each data set",
             by_name(paper.map("{:.1f}".format)),
-            f"{by_name(ours.map('{:.1f}'.format))}; signs {count(same_sign)}, sizes {count(same_size)}",
-            verdict([*same_sign, *same_size]),
+            by_name(ours.map("{:.1f}".format)),
+            holds=same_sign,
+        ),
+        Claim.judged(
+            "Table 2",
+            "the sizes of the costs",
+            "the same number is within 20% of the published one, on each data set",
+            "as above",
+            f"ours over the published: {by_name((ours / paper).map('{:.1f}'.format))}",
+            holds=same_size,
         ),
     ]
 

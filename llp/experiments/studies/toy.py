@@ -62,6 +62,7 @@ def claims(trials: pd.DataFrame) -> list[Claim]:
             "one picture",
             "; ".join(f"{m} {with_spread(accuracy[m])}%, no error in {count(perfect[m])}" for m in accuracy),
             outcome,
+            f"LLP makes none in {count(perfect.LLP)} draws, LR in {perfect.LR.sum()}",
         )
     ]
 

@@ -6,14 +6,22 @@ from dataclasses import replace
 import pandas as pd
 from matplotlib.figure import Figure
 
-from llp.experiments.claims import TIE, Claim, published, verdict
+from llp.experiments.claims import TIE, Claim, ahead, published
 from llp.experiments.data import papers_data
 from llp.experiments.laboratory import RATIOS, cross_validation
 from llp.experiments.plots.curves import accuracy_curves
 from llp.experiments.plots.style import BLACK, legend_below, present
 from llp.experiments.protocol import METHODS as CATALOGUE
 from llp.experiments.protocol import PAPER_METHODS
-from llp.experiments.statistics import accuracies, budget_of, by_method, lead_by_split, overlap, with_interval
+from llp.experiments.statistics import (
+    accuracies,
+    budget_of,
+    by_method,
+    half_width,
+    lead_by_split,
+    overlap,
+    with_interval,
+)
 from llp.experiments.text import by_name, count, listing, percent, signed, with_spread
 
 METHODS = {name: make() for name, make in CATALOGUE.items()}
@@ -45,58 +53,66 @@ def overfitting_table(
 
 def claims(trials: pd.DataFrame) -> list[Claim]:
     mean = accuracy(trials).groupby(["dataset", "ratio"]).mean()
-    gain = (mean.LLP - mean["LLP eta=0"]).groupby("dataset").mean()
-    early = (mean.LLP >= mean["LLP eta=0"])[mean.index.get_level_values("ratio") <= 0.4]
+    gain = lead_by_split(trials, "LLP")["LLP eta=0"].groupby("dataset")
+    clear = gain.mean() > gain.agg(half_width)
+    early = ahead(mean.LLP - mean["LLP eta=0"])[mean.index.get_level_values("ratio") <= 0.4]
     peak = mean["LLP eta=0"].unstack().idxmax(axis=1)
     curve = mean.LLP.unstack()
     trend = curve.corrwith(curve.columns.to_series(), axis=1, method="spearman")
     favourable = mean.LLP >= mean[COMPETITORS].max(axis=1) - TIE
-    same_form = mean.LLP >= mean[["LR", "SLR", "Ridge LR", "One-vs-rest SVM"]].max(axis=1) - TIE
+    # With two classes, as on heart, every competitor has one linear score. With more, the SVMs vote.
+    alike = mean[["LR", "SLR", "Ridge LR", "One-vs-rest SVM"]].max(axis=1)
+    alike["heart"] = mean.drop(columns=["LLP", "LLP eta=0"]).max(axis=1).loc[["heart"]]
+    same_form = mean.LLP >= alike - TIE
     seen, unseen = _seen_and_unseen(trials, 0.1)
     overfits_less = ((seen - unseen).LLP < (seen - unseen).LR) & (unseen.LLP > unseen.LR)
     return [
-        Claim(
+        Claim.judged(
             "Fig. 4",
-            "LLP beats its η = 0 version on every table",
-            "its mean over ratios is higher on each table",
+            "LLP beats its η = 0 version on every data set",
+            "its mean over ratios is higher on each data set",
             "curves only",
-            f"lead in points: {by_name(gain.map(signed))}. With up to 40% labeled it leads in only "
+            f"lead in points: {by_name(gain.mean().map(signed))}; the 95% interval is above zero on {count(clear)}. "
+            "With up to 40% labeled it leads in only "
             f"{count(early)} settings",
-            verdict(gain > 0),
+            holds=ahead(gain.mean()),
         ),
-        Claim(
+        Claim.judged(
             "Fig. 4",
-            "with η = 0, accuracy peaks near half labeled on most tables",
-            "the peak is at a ratio of 0.4 to 0.6 on at least four tables",
+            "with η = 0, accuracy peaks near half labeled on most data sets",
+            "the peak is at a ratio of 0.4 to 0.6 on at least four data sets",
             "curves only",
             f"peaks: {by_name(peak)}",
-            verdict(peak.between(0.4, 0.6), 4 / 6),
+            holds=peak.between(0.4, 0.6),
+            needed=4 / 6,
         ),
-        Claim(
+        Claim.judged(
             "Fig. 4",
             "LLP improves as labels are added",
-            "the rank correlation of ratio and mean accuracy is at least 0.6 on each table",
+            "the rank correlation of ratio and mean accuracy is at least 0.6 on each data set",
             "curves only",
             by_name(trend.map("{:.2f}".format)),
-            verdict(trend.round(6) >= 0.6),
+            holds=trend.round(6) >= 0.6,
         ),
-        Claim(
+        Claim.judged(
             "Fig. 5",
-            "LLP compares favourably with six competitors on almost all tables and ratios",
+            "LLP compares favourably with six competitors on almost all data sets and ratios",
             "it is at most half a point behind the best of them in 80% of the 54 settings",
             "curves only",
-            f"in {count(favourable)} settings; against only the methods with one linear score per class, "
-            f"in {count(same_form)}",
-            verdict(favourable, 0.8),
+            f"in {count(favourable)} settings. Against only the methods with one linear score for each class, "
+            f"in {count(same_form)}: those are LR, SLR, our own Ridge LR and one-vs-rest SVM, and on heart, "
+            "which has two classes, all the others too",
+            holds=favourable,
+            needed=0.8,
         ),
-        Claim(
+        Claim.judged(
             "Fig. 5",
             "LR overfits, and LLP less so",
             "with 10% labeled, LLP has the smaller gap from labeled to test rows and the higher test accuracy",
             "no figures",
-            f"on {count(overfits_less)} tables; test lead in points: "
+            f"on {count(overfits_less)} data sets; test lead in points: "
             f"{by_name((unseen.LLP - unseen.LR).map(signed))}",
-            verdict(overfits_less),
+            holds=overfits_less,
         ),
     ]
 
