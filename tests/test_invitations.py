@@ -32,7 +32,9 @@ def changed(monkeypatch, capsys):
         for old, new in changes.items():
             assert old in code, f"the notebook no longer has {old!r}"
             code = code.replace(old, new)
-        monkeypatch.setattr(Run, "figure", lambda _, figure, name: names["figures"].update({name: figure}))
+        monkeypatch.setattr(
+            Run, "figure", lambda _, figure, name, **__: names["figures"].update({name: figure})
+        )
         monkeypatch.setattr(Run, "table", lambda _, table, name: names["tables"].update({name: table}))
         monkeypatch.setattr(
             "llp.experiments.run.display", lambda shown, **_: names["markdown"].append(shown.data)

@@ -86,10 +86,3 @@ def test_the_site_is_self_contained_and_its_links_work(tmp_path):
         assert not re.findall(r"<m[io]>\\\w+", text), "a TeX command was not understood"
         for link in re.findall(r'(?:href|src)="(?!data:)([^"]+)"', text):
             assert (page.parent / link).is_file()
-
-
-@pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.stem)
-def test_notebooks_are_saved_as_run_so_that_nbval_checks_every_cell(path):
-    cells = [cell for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
-    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
-    assert not any("injected-parameters" in cell.metadata.get("tags", []) for cell in cells)

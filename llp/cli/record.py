@@ -37,7 +37,8 @@ def _adopt_notebook(executed: Path) -> None:
     """Save it without papermill's parameters, which would otherwise run whenever it is opened."""
     notebook = nbformat.read(executed, as_version=4)
     notebook.cells = [cell for cell in notebook.cells if cell.id != "injected-parameters"]
-    for count, cell in enumerate((cell for cell in notebook.cells if cell.cell_type == "code"), 1):
+    cells_run = [cell for cell in notebook.cells if cell.cell_type == "code" and cell.source]
+    for count, cell in enumerate(cells_run, 1):
         for counted in (cell, *cell.outputs):
             if "execution_count" in counted:
                 counted.execution_count = count

@@ -55,12 +55,15 @@ class Run:
         claims = [claim for one in experiments for claim in one.claims(self.trials(one))]
         show(f"{markdown_table(verdicts_table(claims))}\n\n{evidence(claims)}")
 
-    def figure(self, figure: Figure, name: str, *, embed: bool = True) -> None:
-        """Save a figure in figures/ as PNG, PDF and SVG and, if `embed`, show it in the notebook."""
+    def figure(self, figure: Figure, name: str, *, embed: bool = True, alt: str = "") -> None:
+        """Save a figure in figures/ as PNG, PDF and SVG and, if `embed`, show it in the notebook.
+
+        `alt` says what it shows, for those who cannot see it.
+        """
         if self.out is not None:
             save_figure(figure, self.out, name)
         if embed:
-            display(figure)
+            display(figure, metadata={"image/png": {"alt": alt}} if alt else None)
         plt.close(figure)
 
     def table(self, table: pd.DataFrame, name: str) -> None:

@@ -1,0 +1,67 @@
+"""The form of the notebooks, and the answers to their exercises."""
+
+import re
+
+import matplotlib.pyplot as plt
+import nbformat
+import pytest
+from joblib import parallel_config
+
+from llp._utils.paths import NOTEBOOKS
+from llp.experiments import Run
+from llp.experiments.cache import Cache
+from llp.experiments.record import recorded_fits
+
+COURSE = {
+    path.stem: nbformat.read(path, as_version=4).cells for path in sorted(NOTEBOOKS.glob("[0-9]*.ipynb"))
+}
+
+
+def is_answer(cell):
+    return "answer" in cell.metadata.get("tags", [])
+
+
+WITH_EXERCISES = [name for name, cells in COURSE.items() if any(map(is_answer, cells))]
+
+
+@pytest.mark.parametrize("name", COURSE)
+def test_it_is_saved_as_run_so_that_nbval_checks_every_cell(name):
+    cells = [cell for cell in COURSE[name] if cell.cell_type == "code" and cell.source]
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+    assert not any("injected-parameters" in cell.metadata.get("tags", []) for cell in cells)
+
+
+@pytest.mark.parametrize("name", COURSE)
+def test_every_figure_has_alt_text(name):
+    for cell in COURSE[name]:
+        for output in cell.get("outputs", []):
+            if "image/png" in output.get("data", {}):
+                assert len(output.metadata.get("image/png", {}).get("alt", "").split()) >= 8, cell.source
+
+
+@pytest.mark.filterwarnings("ignore::llp.UnreachedRowsWarning")
+@pytest.mark.parametrize("name", WITH_EXERCISES)
+def test_each_answer_is_folded_and_prints_what_it_says(name, monkeypatch, capsys):
+    """An answer is prose, a ```python block, and a ```text block with its output."""
+    monkeypatch.setattr(Run, "figure", lambda self, figure, *_, **__: plt.close(figure))
+    monkeypatch.setattr(Cache, "_look_up", unchecked_look_up)  # nbval makes the spot checks
+    names, cells = {"__name__": "__main__"}, COURSE[name]
+    for before, cell in zip(cells, cells[1:], strict=False):
+        if cell.cell_type == "code" and "nbval-ignore-output" not in cell.metadata.get("tags", []):
+            with parallel_config("sequential"):
+                exec(cell.source, names)
+        elif is_answer(cell):
+            assert (before.cell_type, before.source) == ("code", ""), "an exercise needs a cell to work in"
+            assert re.fullmatch(
+                r"<details>\n<summary>Answer</summary>\n\n[^`].*</details>", cell.source, re.S
+            )
+            (code,), (printed,) = (
+                re.findall(f"```{kind}\n(.*?)```", cell.source, re.S) for kind in ("python", "text")
+            )
+            capsys.readouterr()
+            exec(code, dict(names))  # a student may skip the earlier exercises
+            assert capsys.readouterr().out == printed
+
+
+def unchecked_look_up(cache, experiment, fits):
+    cache._memory |= {fit.id: recorded_fits()[fit.id] for fit in fits}
