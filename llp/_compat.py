@@ -33,7 +33,7 @@ MOVED = {
     "experiments.findings.common": "experiments.claims experiments.statistics experiments.text experiments._released",
     "experiments.findings.eta": "experiments.studies.eta",
     "experiments.findings.eth80": "experiments.studies.eth80_baselines experiments.studies.eth80",
-    "experiments.findings.few_labels": "experiments.studies.few_labels experiments.studies.few_labels:reliability=confidence_bins",
+    "experiments.findings.few_labels": "experiments.studies.few_labels experiments.studies.few_labels:reliability=confidence_bins experiments._released:goals=goals",
     "experiments.findings.kernels": "experiments.studies.kernels",
     "experiments.findings.starts": "experiments.studies.starts",
     "experiments.findings.toy": "experiments.studies.toy",

@@ -6,13 +6,28 @@ from dataclasses import replace
 import pandas as pd
 
 from llp.experiments.claims import Claim
+from llp.experiments.peers import SEMI_SUPERVISED, SUPERVISED
+from llp.experiments.statistics import lead
 from llp.experiments.studies import few_labels, label_curves
+from llp.experiments.text import signed
 from llp.experiments.trials import Experiment
 
 
 def claims_table(claims: Sequence[Claim]) -> pd.DataFrame:
     rows = [(f"{c.source}: {c.claim}", c.criterion, c.published, c.ours, f"**{c.verdict}**") for c in claims]
     return pd.DataFrame(rows, columns=["Claim", "Criterion", "Published", "Ours", "Verdict"])
+
+
+def goals(trials: pd.DataFrame) -> pd.DataFrame:
+    """The CV estimator's lead in points over its closest rival of each kind."""
+    test, unlabeled = (few_labels.accuracy(trials, rows) for rows in ("test", "unlabeled"))
+    rivals = {
+        "Semi-supervised, on test rows": test.filter([few_labels.OURS, *SEMI_SUPERVISED]),
+        "GraphLearning, on unlabeled rows": unlabeled.filter(regex=f"{few_labels.OURS}| learning"),
+        "Supervised, on test rows": test.filter([few_labels.OURS, "Ridge LR", *SUPERVISED]),
+    }
+    leads = {kind: lead(splits, few_labels.OURS).groupby("budget").mean() for kind, splits in rivals.items()}
+    return pd.DataFrame({kind: table.min(axis=1).map(signed) for kind, table in leads.items()}).T
 
 
 def _with_old_name(experiment: Experiment) -> Experiment:

@@ -70,6 +70,5 @@ _PARTS: dict[str, Callable[[], pd.DataFrame | str]] = {
     "eth80-neighbors": lambda: neighbors.eth80_table(neighbors.ETH80.recorded()),
     "table3": lambda: eth80.table(eth80.EXPERIMENT.recorded()),
     "few-labels": lambda: few_labels.table(few_labels.EXPERIMENT.recorded()),
-    "goals": lambda: few_labels.goals(few_labels.EXPERIMENT.recorded()),
     "paired": lambda: uci.paired_table(uci.EXPERIMENT.recorded()),
 }

@@ -24,7 +24,7 @@ from llp.experiments.peers import SEMI_SUPERVISED, SUPERVISED, Peer
 from llp.experiments.plots.style import GREY, legend_below, line, panels, present
 from llp.experiments.protocol import FOLDS, Row, Split, seeded
 from llp.experiments.statistics import by_method, half_width, lead, with_interval
-from llp.experiments.text import by_name, count, percent, signed
+from llp.experiments.text import by_name, count, percent
 from llp.experiments.trials import Experiment, Methods, Trial, grid
 
 _BUNDLED = {"digits": load_digits, "wine": load_wine, "cancer": load_breast_cancer}
@@ -126,34 +126,6 @@ def leads_by_table(trials: pd.DataFrame) -> pd.DataFrame:
     """For each budget and table, the mean lead over each method and the half-width of its 95% interval."""
     groups = lead(accuracy(trials), OURS).groupby(["budget", "dataset"])
     return pd.concat({"mean": groups.mean(), "half": groups.agg(half_width)}, axis=1)
-
-
-def goals(trials: pd.DataFrame) -> pd.DataFrame:
-    """What we set out to reach, and the lead in points that we did."""
-    test, unlabeled = (
-        lead(accuracy(trials, rows), OURS).groupby(["budget", "dataset"]).mean()
-        for rows in ("test", "unlabeled")
-    )
-    ridge = "Ridge LR" if "Ridge LR" in test else "LogisticRegression"
-    transductive = [name for name in unlabeled if name not in test]
-
-    def outcome(leads: pd.Series, goal: float) -> str:
-        return f"{signed(leads.min())} ({leads.idxmin()}): {'met' if leads.min() >= goal else '**missed**'}"
-
-    columns = {
-        budget: {
-            "+3 over the best semi-supervised peer, on test rows": outcome(
-                test.loc[budget].mean()[list(SEMI_SUPERVISED)], 0.03
-            ),
-            "+3 over the best of GraphLearning's, on unlabeled rows": outcome(
-                unlabeled.loc[budget].mean()[transductive], 0.03
-            ),
-            "+1 over the best supervised peer": outcome(test.loc[budget].mean()[[ridge, "RBF SVM"]], 0.01),
-            "At worst −2 against a ridge on any table": outcome(test.loc[budget][ridge], -0.02),
-        }
-        for budget in BUDGETS
-    }
-    return pd.DataFrame(columns).rename_axis("Goal")
 
 
 def log_loss_table(trials: pd.DataFrame) -> pd.DataFrame:
