@@ -157,4 +157,4 @@ def test_a_setting_is_used_with_the_weight_on_each_row_that_it_was_chosen_with(m
     make(C=[3, 700]).fit(rng.normal(np.eye(3)[y]), y)
     *tried, (n_rows, used) = calls
     assert n_rows == 1800
-    assert (600, used) in tried
+    assert used in [C for n_rows, C in tried if n_rows <= 1200]

@@ -70,12 +70,13 @@ def tune(
 class TunedLinearClassifier(SemiSupervisedClassifier):
     """Subclasses name their settings, and fit weights to coordinates for one choice of them.
 
-    Each setting is a number, or candidates to choose from by three-fold accuracy on at most 900 labeled
-    rows. A `graph_weight` g penalises |w|^2 + g w'X'LXw / (mean eigenvalue of X'LX) in place of |w|^2.
+    Each setting is a number, or candidates to choose from by three-fold accuracy on the labeled rows
+    (for the SVMs, at most 900 of them). A `graph_weight` g penalises |w|^2 + g w'X'LXw / (mean eigenvalue of X'LX) in place of |w|^2.
     """
 
     _settings: tuple[str, ...] = ("C",)
     _extra_decades = 2
+    _max_tuning_rows: float = _MAX_TUNING_ROWS
 
     def fit(
         self,
@@ -102,7 +103,9 @@ class TunedLinearClassifier(SemiSupervisedClassifier):
             basis = GraphBasis(rows[labeled])
             Z = basis.coordinates
         roughness = basis.roughness / (basis.roughness.mean() or 1)
-        folds = tuning_folds(codes, None if groups is None else np.asarray(groups)[labeled])
+        folds = tuning_folds(
+            codes, None if groups is None else np.asarray(groups)[labeled], self._max_tuning_rows
+        )
 
         @cache
         def smoothed(graph_weight: float) -> tuple[GraphBasis, Array]:
@@ -152,10 +155,12 @@ class TunedLinearClassifier(SemiSupervisedClassifier):
         return values
 
 
-def tuning_folds(codes: Array, groups: Array | None = None) -> list[tuple[Array, Array]]:
+def tuning_folds(
+    codes: Array, groups: Array | None = None, max_rows: float = _MAX_TUNING_ROWS
+) -> list[tuple[Array, Array]]:
     """Stratified folds in which every class is always trained on; lone rows of a class are never tested."""
     rng = np.random.RandomState(0)
-    share = min(1, _MAX_TUNING_ROWS / len(codes))
+    share = min(1, max_rows / len(codes))
     members = [rng.permutation(np.flatnonzero(codes == code)) for code in np.unique(codes)]
     used = np.concatenate([rows[: max(_N_FOLDS, round(share * len(rows)))] for rows in members])
     fold = deal_folds(codes[used], _N_FOLDS, None if groups is None else groups[used])

@@ -78,6 +78,8 @@ class RidgeLogistic(TunedLinearClassifier):
     `C` weighs the *mean* loss on features scaled to a total variance of 1.
     """
 
+    _max_tuning_rows = np.inf  # it is quick enough, and a sample would favour too strong a ridge
+
     def __init__(self, C: Candidates = C_VALUES, *, unlabeled: Any = -1) -> None:
         self.C = C
         self.unlabeled = unlabeled
