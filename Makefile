@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 export JUPYTER_PREFER_ENV_PATH := 1
 
-.PHONY: reproduce quick lab test released lint benchmark record pins
+.PHONY: reproduce quick site lab test released lint benchmark record pins
 
 reproduce: $(VENV)/installed  ## recompute everything into build/; ARGS="01 03" for some notebooks
 	$(BIN)/llp reproduce $(ARGS)
 
 quick: $(VENV)/installed  ## run the notebooks on the recorded trials, spot-checking a few
 	$(BIN)/llp reproduce --quick $(ARGS)
+
+site: $(VENV)/installed  ## build the site in build/site from the saved notebooks; nothing is run
+	$(BIN)/python -m llp.cli.site build/site
 
 lab: $(VENV)/installed  ## open the notebooks in JupyterLab
 	$(BIN)/jupyter lab notebooks

@@ -17,9 +17,12 @@ dependencies:
   - papermill>=2.6
   - ipykernel>=6.29.5
   - jupyter_client>=8.6
-  - nbconvert-core>=7.16.6
   - nbformat>=5.10
+  - sphinx>=8.2
+  - myst-nb>=1.3
+  - sphinx-book-theme>=1.1.4
   - ipywidgets>=8.1
+  - anywidget>=0.9.13
   - jupyterlab>=4.2
   - pillow>=10
   - pooch>=1.8

@@ -1,14 +1,14 @@
 import re
+import shutil
 
 import nbformat
 import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from llp._utils.paths import NOTEBOOKS, ROOT
-from llp.cli import main
+from llp._utils.paths import ROOT
+from llp.cli import main, site
 from llp.cli.reproduce import minutes_left
-from llp.cli.site import write_site
 
 EXPERIMENT = """
 from dataclasses import replace
@@ -35,6 +35,7 @@ def course(tmp_path, monkeypatch):
         nbformat.write(notebook, folder / f"{name}.ipynb")
     for module in ("reproduce", "site"):
         monkeypatch.setattr(f"llp.cli.{module}.NOTEBOOKS", folder)
+    monkeypatch.setattr("llp.cli.reproduce.write_site", lambda *_: [])  # test_site.py builds one
     monkeypatch.chdir(tmp_path)
     return tmp_path / "build"
 
@@ -76,13 +77,17 @@ def test_a_wrong_request_gets_one_line(arguments, message, capsys):
     assert message in line
 
 
-def test_the_site_is_self_contained_and_its_links_work(tmp_path):
-    (tmp_path / "html").mkdir()
-    pages = list(write_site(tmp_path).parent.iterdir())
-    assert len(pages) == len(list(NOTEBOOKS.glob("*.ipynb"))) + 1
-    for page in pages:
-        text = page.read_text(encoding="utf-8")
-        assert "<script" not in text
-        assert not re.findall(r"<m[io]>\\\w+", text), "a TeX command was not understood"
-        for link in re.findall(r'(?:href|src)="(?!data:)([^"]+)"', text):
-            assert (page.parent / link).is_file()
+def test_a_failing_site_loses_neither_results_nor_summary(course, capsys, monkeypatch, tmp_path):
+    source = shutil.copytree(site._SOURCE, tmp_path / "source")
+    (source / "conf.py").write_text("raise RuntimeError('no theme')")
+    monkeypatch.setattr(site, "_SOURCE", source)
+    monkeypatch.setattr("llp.cli.reproduce.write_site", site.write_site)
+    (course / "html").mkdir(parents=True)
+    (course / "html" / "index.html").write_text("the last site")
+    assert main(["reproduce", "3"]) == 1
+    summary, errors = capsys.readouterr()
+    assert "DIFFERS from the record" in summary
+    assert summary.endswith("FAILED: the site\n")
+    assert "no theme" in errors
+    assert (course / "results" / "drifted.csv").is_file()
+    assert (course / "html" / "index.html").read_text() == "the last site"

@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -54,14 +55,14 @@ def reproduce(numbers: Sequence[str], out: Path, *, quick: bool, offline: bool, 
         outcomes.append(next(results))
     next(results, None)  # lets joblib finish
     _draw_summary(out)
-    index = write_site(out)
 
     print("\nSummary")
     for outcome in outcomes:
         print(f"  {outcome.name} ({outcome.seconds:.0f} s)")
         for note in outcome.notes or ["Ran in full; it has no recorded trials."]:
             print(f"    {note}")
-    print(f"\nThe notebooks, figures, tables and results are in {out}. To read them, open {index}.")
+    print(f"\nThe notebooks, figures, tables and results are in {out}.", flush=True)
+    outcomes.append(_build_site(out))
 
     fatal = {"failed", "differs", "not recomputed"} if strict else {"failed"}
     if failed := [outcome.name for outcome in outcomes if outcome.states & fatal]:
@@ -96,6 +97,17 @@ def _run_in_turn(sources: list[Path], out: Path) -> Iterator[Outcome]:
         outcome = _run(source, out, True, partial(remark, time.perf_counter()))
         taken.append(outcome.seconds)
         yield outcome
+
+
+def _build_site(out: Path) -> Outcome:
+    """It comes last, so that a failure costs nothing else."""
+    try:
+        write_site(out / "html", out)
+    except Exception as error:
+        print(f"The site could not be built: {type(error).__name__}: {error}", file=sys.stderr)
+        return Outcome("the site", states={"failed"})
+    print(f"To read them, open {out / 'html' / 'index.html'}.")
+    return Outcome("the site")
 
 
 def _draw_summary(out: Path) -> None:

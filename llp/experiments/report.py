@@ -50,11 +50,17 @@ def _claims(*experiments: Experiment) -> list[Claim]:
 
 
 def _headlines() -> pd.DataFrame:
-    """The first claim about each figure and table."""
+    """The first claim about each figure and table. Its verdict links to the report's section on it."""
     first: dict[str, Claim] = {}
     for claim in _claims(*_SECTION_4):
         first.setdefault(claim.source, claim)
-    return verdicts_table(list(first.values()))
+    table = verdicts_table(list(first.values()))
+    sections = [re.sub(r"\.|\(.\)", "", source).lower().replace(" ", "-") for source in first]
+    table["Verdict"] = [
+        f"[{verdict}](docs/replication.md#{section})"
+        for verdict, section in zip(table["Verdict"], sections, strict=True)
+    ]
+    return table
 
 
 _PARTS: dict[str, Callable[[], pd.DataFrame | str]] = {

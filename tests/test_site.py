@@ -1,0 +1,170 @@
+"""One build of the real site, as after a run of notebook 01 that has some hard cases added to it."""
+
+import base64
+import io
+import shutil
+from urllib.parse import unquote, urlsplit
+from zipfile import ZipFile
+
+import nbformat
+import pytest
+from bs4 import BeautifulSoup
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
+from PIL import Image
+
+import llp
+from llp._utils.paths import NOTEBOOKS, ROOT
+from llp.cli.site import write_site
+
+RUN = "01_toy_example"
+ALT = "Costs in [0, 1], from $5 to $6"
+FIG_6 = b"the ETH-80 images"
+HARD_CASES = r"""
+$$
+\begin{aligned} a &= b \\ &+ c \end{aligned} \tag{99}
+$$
+
+![Fig. 6](../figures/fig6_eth80.png) [Solutions](../homework/solutions/solutions.py) [All](../homework)
+[Source](../llp/objective.py) [Data](../data/example.csv) `methods[0](../LICENSE)`
+"""
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    run, png = tmp_path_factory.mktemp("a run"), io.BytesIO()
+    Image.new("RGB", (900, 300)).save(png, "png")
+    playground = new_output(
+        "display_data",
+        {
+            "application/vnd.jupyter.widget-view+json": {"model_id": "1"},
+            "image/png": base64.b64encode(png.getvalue()).decode(),
+        },
+        metadata={"image/png": {"alt": ALT}},
+    )
+    notebook = nbformat.read(NOTEBOOKS / f"{RUN}.ipynb", as_version=4)
+    notebook.cells += [
+        new_code_cell("INJECTED = True", metadata={"tags": ["injected-parameters"]}),
+        new_code_cell("playground()", outputs=[playground]),
+        new_markdown_cell(HARD_CASES),
+    ]
+    for folder in ("notebooks", "figures"):
+        (run / folder).mkdir()
+    nbformat.write(notebook, run / "notebooks" / f"{RUN}.ipynb")
+    (run / "figures" / "fig6_eth80.png").write_bytes(FIG_6)
+    (run / "figures" / "summary.png").write_bytes(png.getvalue())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GITHUB_REPOSITORY", "someone/course")
+        patch.setenv("GITHUB_SHA", "abc")
+        return run / "html", write_site(run / "html", run)
+
+
+@pytest.fixture(scope="module")
+def site(built):
+    return built[0]
+
+
+@pytest.fixture(scope="module")
+def pages(site):
+    paths = [path for path in sorted(site.rglob("*.html")) if "_static" not in path.parts]
+    return {path: BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser") for path in paths}
+
+
+@pytest.fixture(scope="module")
+def phone():
+    program = next(filter(None, map(shutil.which, ["chromium", "google-chrome", "chromium-browser"])), None)
+    if program is None:
+        pytest.skip("The browser tests need Chromium or Chrome on the PATH.")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program)
+        yield browser.new_page(viewport={"width": 390, "height": 800}, offline=True)
+        browser.close()
+
+
+def test_sphinx_has_no_complaint(built):
+    assert built[1] == []
+
+
+def test_every_notebook_doc_and_public_name_is_there(site, pages):
+    expected = [site / f"{path.stem}.html" for path in NOTEBOOKS.glob("*.ipynb")]
+    expected += [site / "docs" / f"{path.stem}.html" for path in ROOT.glob("docs/*.md")]
+    assert set(expected) <= {site / link["href"] for link in pages[site / "index.html"].select("article a")}
+    reference = pages[site / "reference" / "estimators.html"]
+    assert [name for name in llp.__all__ if not reference.find(id=f"llp.{name}")] == ["datasets", "graph"]
+
+
+def test_every_link_and_anchor_exists(pages):
+    anchors = {path: {"", *(tag["id"] for tag in page.select("[id]"))} for path, page in pages.items()}
+    broken = []
+    for path, page in pages.items():
+        for tag in page.select("[href], [src]"):
+            url = urlsplit(tag.get("href", tag.get("src")))
+            target = (path.parent / unquote(url.path)).resolve() if url.path else path
+            if not url.scheme and not (
+                target.is_file() and unquote(url.fragment) in anchors.get(target, {""})
+            ):
+                broken.append(f"{path.name}: {url.geturl()}")
+    assert not broken
+
+
+def test_each_headline_verdict_links_to_its_evidence(site, pages):
+    verdicts = pages[site / "index.html"].select("article td:last-child")
+    assert verdicts
+    assert all(cell.select('a[href^="docs/replication.html#"]') for cell in verdicts)
+
+
+def test_a_notebook_is_shown_as_a_reader_needs_it(site, pages):
+    article = pages[site / f"{RUN}.html"].article
+    assert "INJECTED" not in article.text
+    assert "methods[0](../LICENSE)" in article.text
+    assert article.find("img", alt=ALT)
+    assert article.find("a", string="Source")["href"] == "files/llp/objective.py.html"
+    binder = f"https://mybinder.org/v2/gh/someone/course/abc?urlpath=lab/tree/notebooks/{RUN}.ipynb"
+    assert article.find("a", class_="binder")["href"] == binder
+    assert "Not run here" not in article.text
+    assert "Not run here" in pages[site / "00_the_method.html"].text
+
+
+def test_the_handout_is_published_but_no_solution_and_no_fig_6(site):
+    published = {path.read_bytes() for path in site.rglob("*") if path.is_file()}
+    assert not published & {FIG_6, *(path.read_bytes() for path in ROOT.glob("homework/solutions/*.*"))}
+    assert not list(site.rglob("*solution*"))
+    with ZipFile(next(site.rglob("homework.zip"))) as handout:
+        assert "homework/checks.py" in handout.namelist()
+
+
+def test_every_page_fits_a_phone_and_needs_no_network(pages, phone):
+    faults = []
+    phone.on("requestfailed", lambda request: faults.append(f"cannot fetch {request.url}"))
+    phone.on("pageerror", lambda error: faults.append(f"{phone.url}: {error}"))
+    for path in pages:
+        if path.suffixes == [".py", ".html"] and path.name != "objective.py.html":
+            continue  # one page of source code stands for all
+        phone.goto(path.as_uri())
+        found = phone.evaluate("""async () => {
+            await window.MathJax?.startup.promise;
+            const all = (selector) => [...document.querySelectorAll(selector)];
+            for (const folded of all("article details")) folded.open = true;
+            await document.fonts.ready;
+            const article = document.querySelector(".bd-article-container");
+            const isWide = (box) => box.scrollWidth > box.clientWidth + 1;
+            const isBroken = (math) => !math.querySelector("mjx-math") || math.querySelector("mjx-merror, [mathcolor=red]");
+            const isHidden = (th) => th.textContent.trim() == "Verdict" && th.getBoundingClientRect().right > 390;
+            return [
+                ...[document.documentElement, article].filter(isWide).map(() => "scrolls sideways"),
+                ...all(".math").filter(isBroken).map((math) => `broken formula ${math.textContent}`),
+                ...all("div.math").filter(isWide).map((math) => `too wide: ${math.textContent}`),
+                ...all("th").filter(isHidden).map(() => "a verdict is out of sight"),
+            ];
+        }""")
+        faults += [f"{path.name}: {fault}" for fault in found]
+    assert not faults
+
+
+def test_a_figure_enlarges_and_the_search_finds(site, phone):
+    phone.goto((site / f"{RUN}.html").as_uri())
+    phone.get_by_alt_text(ALT).click()
+    assert phone.locator("dialog[open] img").bounding_box(timeout=5000)["width"] == 900
+    phone.get_by_role("button", name="Close").click()
+    assert not phone.locator("dialog[open]").count()
+    phone.goto(f"{(site / 'search.html').as_uri()}?q=SIFT")
+    phone.locator('#search-results a[href^="05_eth80.html"]').first.wait_for(timeout=5000)
