@@ -19,6 +19,8 @@ from nbformat import NotebookNode
 
 from llp.cli import CommandError
 
+_WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+
 
 class NotebookError(Exception):
     """A notebook stopped. `kind` is the name of the exception that it raised."""
@@ -103,7 +105,7 @@ def _literal(path: Path) -> str:
 
 
 def _tidy(notebook: NotebookNode) -> NotebookNode:
-    """Drop timings, versions, progress bars and widget handles."""
+    """Drop timings, versions, progress bars and widget handles. A widget's picture stays."""
     notebook.metadata = {"kernelspec": notebook.metadata.kernelspec, "language_info": {"name": "python"}}
     for cell in notebook.cells:
         cell.metadata = {key: cell.metadata[key] for key in ("tags", "jupyter") if cell.metadata.get(key)}
@@ -111,6 +113,8 @@ def _tidy(notebook: NotebookNode) -> NotebookNode:
             cell.id = "injected-parameters"
         if cell.cell_type == "code":
             cell.outputs = _join_prints([output for output in cell.outputs if not _is_transient(output)])
+            for output in cell.outputs:
+                output.get("data", {}).pop(_WIDGET_VIEW, None)
     return notebook
 
 
@@ -127,4 +131,5 @@ def _join_prints(outputs: list[NotebookNode]) -> list[NotebookNode]:
 
 def _is_transient(output: NotebookNode) -> bool:
     is_progress = output.get("name") == "stderr" and ("\r" in output.text or not output.text.strip())
-    return is_progress or "application/vnd.jupyter.widget-view+json" in output.get("data", {})
+    data = output.get("data", {})
+    return is_progress or (_WIDGET_VIEW in data and "image/png" not in data)
