@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 export JUPYTER_PREFER_ENV_PATH := 1
 
-.PHONY: reproduce quick site lab test released lint benchmark record pins
+.PHONY: reproduce quick site lab marks test released lint benchmark record pins
 
 reproduce: $(VENV)/installed  ## recompute everything into build/; ARGS="01 03" for some notebooks
 	$(BIN)/llp reproduce $(ARGS)
@@ -16,6 +16,9 @@ site: $(VENV)/installed  ## build the site in build/site from the saved notebook
 
 lab: $(VENV)/installed  ## open the notebooks in JupyterLab
 	$(BIN)/jupyter lab notebooks
+
+marks: $(VENV)/installed  ## run the students' notebooks in FOLDER, and write FOLDER/marks.csv
+	$(BIN)/python -m homework.mark "$(or $(FOLDER),submissions)" $(ARGS)
 
 test: $(VENV)/installed  ## pytest, then every notebook against its saved outputs
 	$(BIN)/pytest -q
