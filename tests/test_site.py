@@ -157,14 +157,16 @@ def test_every_page_fits_a_phone_and_needs_no_network(pages, phone):
             ];
         }""")
         faults += [f"{path.name}: {fault}" for fault in found]
-    assert not faults
+    assert not faults, "\n".join(faults)
 
 
-def test_a_figure_enlarges_and_the_search_finds(site, phone):
+def test_figures_the_menu_and_the_search_respond(site, phone):
     phone.goto((site / f"{RUN}.html").as_uri())
     phone.get_by_alt_text(ALT).click()
     assert phone.locator("dialog[open] img").bounding_box(timeout=5000)["width"] == 900
     phone.get_by_role("button", name="Close").click()
     assert not phone.locator("dialog[open]").count()
+    phone.locator(".primary-toggle:visible").click()
+    phone.locator('dialog[open] a[href="docs/api.html"]').click(timeout=5000)
     phone.goto(f"{(site / 'search.html').as_uri()}?q=SIFT")
     phone.locator('#search-results a[href^="05_eth80.html"]').first.wait_for(timeout=5000)
