@@ -111,7 +111,7 @@ NAMED = [
     Mistake(6, "Z.T @ Z + penalty, Z.T @ T", "X.T @ X, X.T @ T", "forget the intercept"),
     Mistake(7, "return self\n", "return None\n", "return self"),
     Mistake(7, "cost(w.reshape(start.shape),", "cost(w,", "flat vector"),
-    Mistake(8, "per_class=[2, 10]", "ratios=[0.5]", "per_class"),
+    Mistake(8, "per_class=[2, 10]", "ratios=[0.5]", "should be [2, 10]"),
 ]
 
 
