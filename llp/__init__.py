@@ -8,13 +8,21 @@ from llp.estimators.kernel import KernelLogisticLabelPropagation
 from llp.estimators.logistic import LogisticLabelPropagation
 from llp.estimators.propagation import HarmonicLabelPropagation
 from llp.estimators.random_field import LogisticGRF
-from llp.exceptions import DataUnavailableError, OneClassWarning, UnreachedRowsWarning
+from llp.exceptions import (
+    BaselineWarning,
+    DataUnavailableError,
+    OneClassWarning,
+    SeparableWarning,
+    SuspiciousClassWarning,
+    UnreachedRowsWarning,
+)
 from llp.model_selection import SemiSupervisedKFold
 
 __version__ = version("llp")
 __getattr__ = _compat.released_submodule
 
 __all__ = [
+    "BaselineWarning",
     "DataUnavailableError",
     "HarmonicLabelPropagation",
     "KernelLogisticLabelPropagation",
@@ -23,6 +31,8 @@ __all__ = [
     "LogisticLabelPropagationCV",
     "OneClassWarning",
     "SemiSupervisedKFold",
+    "SeparableWarning",
+    "SuspiciousClassWarning",
     "UnreachedRowsWarning",
     "datasets",
     "graph",

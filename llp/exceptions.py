@@ -9,6 +9,18 @@ class OneClassWarning(UserWarning):
     """Every unlabeled row was given the same class."""
 
 
+class BaselineWarning(UserWarning):
+    """On held-out labels, the model does no better than always answering the commonest class."""
+
+
+class SeparableWarning(UserWarning):
+    """There are so many features that a model with no ridge can fit any labels, and so learns little."""
+
+
+class SuspiciousClassWarning(UserWarning):
+    """A class has a name, such as "" or "nan", that probably means "no label"."""
+
+
 class DataUnavailableError(RuntimeError):
     """Data that does not ship with the package is not here, and could not be fetched."""
 

@@ -61,9 +61,12 @@ def nested_probabilities(scores: Array, Y: Array, fold: Array, prior: Array) -> 
 
 
 def accuracy_with_interval(P: Array, Y: Array) -> tuple[float, tuple[float, float]]:
-    """Accuracy on the rows of P that are not NaN, and Wilson's 95% interval; NaN if they are too few."""
+    """Accuracy and Wilson's 95% interval; NaN if the rows are too few.
+
+    Also NaN if a class was not tested: it might be any share of the data, and always be missed.
+    """
     tested = ~np.isnan(P[:, 0])
-    if tested.sum() < MIN_TESTED:
+    if tested.sum() < MIN_TESTED or Y[~tested].any():
         return np.nan, (np.nan, np.nan)
     test = binomtest(int(np.sum(P[tested].argmax(axis=1) == Y[tested].argmax(axis=1))), int(tested.sum()))
     low, high = test.proportion_ci(method="wilson")

@@ -1,5 +1,6 @@
 """LLP that chooses its own settings."""
 
+import warnings
 from functools import partial
 from typing import Any, Self
 
@@ -10,14 +11,18 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from llp._utils.checks import check_number, random_generator
+from llp._utils.checks import check_number, check_option, random_generator
 from llp._utils.linalg import BATCH_ROWS, dense, one_blas_thread
 from llp._utils.types import Array, Matrix
 from llp.estimators.base import SemiSupervisedClassifier
 from llp.estimators.cv.active import doubtful_and_diverse
 from llp.estimators.cv.averaging import Average, accuracy_with_interval, nested_probabilities
 from llp.estimators.cv.candidates import Candidate, Fitted, fit_candidates
-from llp.estimators.cv.representations import Representations, Scaler
+from llp.estimators.cv.copies import merged_graph, originals
+from llp.estimators.cv.cost import label_shares
+from llp.estimators.cv.representations import Representations, Scaler, text_scaler
+from llp.estimators.cv.text import text_columns
+from llp.exceptions import BaselineWarning
 from llp.graph import check_graph
 from llp.model_selection import deal_folds
 from llp.objective import class_scores, labeled_rows
@@ -36,6 +41,12 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         As in `LogisticLabelPropagation`. The graph is built once, on the scaled features.
     cv : int
         The number of folds.
+    class_weight : None or "balanced"
+        "balanced" predicts as if all classes were equally common. It finds more of a rare class, at the
+        price of more false alarms.
+    text_features : "auto", None, slice or list of int
+        The columns of X that are word weights or sentence vectors. They are scaled as one block, and the
+        others one by one. "auto" takes wide, sparse input for words, unless it looks one-hot.
     random_state : int, RandomState or None
         Seeds the folds and the kernels' landmark rows.
     verbose : bool
@@ -44,7 +55,14 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
     Attributes
     ----------
     cv_score_, cv_interval_ : float and (float, float)
-        Cross-validated accuracy, with its 95% interval. NaN if fewer than ten labels can be tested.
+        Cross-validated accuracy, with its 95% interval. NaN with fewer than ten labels, or if a class has
+        only one. Copies of a row count once.
+    baseline_score_ : float
+        The accuracy, on the labeled rows, of always answering their commonest class.
+    class_recall_ : (n_classes,)
+        The share of each class's held-out labels that was predicted rightly. NaN for a class with one label.
+    feature_importances_ : (n_features,)
+        How much each column of X tells about the class. They sum to 1.
     supervised_score_, supervised_interval_
         The same, on the same folds, for the average of the candidates that do not use the graph.
     cv_proba_ : (n_labeled, n_classes)
@@ -58,6 +76,12 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
     classes_, transduction_
     """
 
+    # What an estimator has if it was pickled before these existed.
+    class_weight: str | None = None
+    text_features: Any = "auto"
+    _columns: Any = slice(None)
+    _class_factor: Any = 1.0
+
     def __init__(
         self,
         *,
@@ -65,6 +89,8 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         n_neighbors: int = 10,
         cv: int = 5,
         unlabeled: Any = -1,
+        class_weight: str | None = None,
+        text_features: Any = "auto",
         random_state: int | np.random.RandomState | None = 0,
         verbose: bool = False,
     ) -> None:
@@ -72,21 +98,29 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         self.n_neighbors = n_neighbors
         self.cv = cv
         self.unlabeled = unlabeled
+        self.class_weight = class_weight
+        self.text_features = text_features
         self.random_state = random_state
         self.verbose = verbose
 
     def fit(self, X: ArrayLike, y: ArrayLike, graph: ArrayLike | None = None) -> Self:
         """Fit to labeled and unlabeled rows. `graph` is a ready N x N similarity, dense or sparse."""
         check_number(self.cv, "cv", 2, whole=True)
+        check_option(self.class_weight, "class_weight", [None, "balanced"])
         rows, given = self._training_data(X, y)
-        order = _content_order(rows, random_generator(self.random_state))
+        original = originals(rows, given)
+        first = np.unique(original, return_index=True)[1]
+        order = _content_order(rows[first], random_generator(self.random_state))
         if graph is not None:
-            graph = check_graph(graph, len(given))[order][:, order]
-        Y = given[order]
+            graph = merged_graph(check_graph(graph, len(given)), original)[order][:, order]
+        distinct, Y = rows[first[order]], given[first[order]]
         labeled = labeled_rows(Y)
 
-        self._scaler = Scaler(rows[order])
-        scaled = self._scaler.scale(rows[order])
+        text = text_columns(distinct, self.text_features)
+        self._columns = np.flatnonzero(text) if text.any() else slice(None)
+        self._scaler = text_scaler(distinct[:, text]) if text.any() else Scaler(distinct)
+        self.feature_importances_ = np.full(len(text), 1 / len(text))
+        scaled = self._scaler.scale(distinct[:, self._columns])
         compact = self._scaler.compact(scaled)
         S = self._graph(compact, Y, graph)
         S = S * (len(Y) / (S.sum() or 1))
@@ -96,8 +130,10 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         fold = deal_folds(pd.factorize(Y[labeled].argmax(axis=1))[0], self.cv)
         with one_blas_thread():
             held_out = self._combine(fit_candidates(features, S, Y, fold, progress), Y[labeled], fold)
-        self.cv_proba_ = held_out[np.argsort(order[labeled])]
-        self._transduce(given, self._probabilities(rows).argmax(axis=1))
+        self.cv_proba_ = held_out[pd.Index(order[labeled]).get_indexer(original[labeled_rows(given)])]
+        self._transduce(given, self._probabilities(rows).argmax(axis=1), self._remedy(" or pass {}"))
+        if doubt := self._doubt():
+            warnings.warn(doubt, BaselineWarning, stacklevel=2)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Array:
@@ -107,7 +143,7 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
     def embed(self, X: ArrayLike) -> Array:
         """The rows as the graph sees them: scaled, and reduced to at most 200 dimensions."""
         rows = self._rows(X)
-        return self._scaler.compact(self._scaler.scale(rows))
+        return self._scaler.compact(self._scaler.scale(rows[:, self._columns]))
 
     def rows_to_label(self, X: ArrayLike, n_rows: int = 10) -> Array:
         """Positions in X of the rows whose labels would teach the most. Pass rows that have no label yet."""
@@ -123,12 +159,47 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
             f"{best.form}, alpha={best.alpha:g}, {'with' if best.propagates else 'without'} propagation.\n"
         )
         if np.isnan(self.cv_score_):
-            return text + "There are too few labels to estimate the accuracy."
+            return text + self._why_no_estimate()
         template = "{:.0%} ({:.0%} to {:.0%})"
         ours = template.format(self.cv_score_, *self.cv_interval_)
         supervised = template.format(self.supervised_score_, *self.supervised_interval_)
         text += f"Estimated accuracy, with 95% interval: {ours}; "
-        return text + f"from the labeled rows alone: {supervised}."
+        text += f"from the labeled rows alone: {supervised}."
+        if not hasattr(self, "class_recall_"):  # pickled before there was one
+            return text
+        text += f"\nAlways answering the commonest class: {self.baseline_score_:.0%}. {self._recalls()}"
+        return f"{text}\n{self._doubt()}".rstrip()
+
+    def _why_no_estimate(self) -> str:
+        untested = np.isnan(getattr(self, "class_recall_", np.nan))
+        if untested.all() or not untested.any():
+            return "There are too few labels to estimate the accuracy."
+        names = _listed([repr(name) for name in self.classes_[untested].tolist()])
+        return (
+            "There are too few labels to estimate the accuracy: a class needs two different labeled rows "
+            f"to be tested. Label more of {names}."
+        )
+
+    def _recalls(self) -> str:
+        worst_first = np.argsort(self.class_recall_, kind="stable")
+        recalls = [f"{self.classes_[c]} {self.class_recall_[c]:.0%}" for c in worst_first]
+        return f"Share found of each class, lowest first: {_listed(recalls)}."
+
+    def _doubt(self) -> str:
+        """What to tell the user if the model does not beat the baseline, and otherwise nothing."""
+        measure, score, baseline = "accuracy", self.cv_score_, self.baseline_score_
+        if self.class_weight == "balanced":  # it gives up accuracy on purpose
+            measure, score, baseline = "mean recall", self.class_recall_.mean(), 1 / len(self.classes_)
+        if np.isnan(self.cv_score_) or score > baseline + 1e-9:
+            return ""
+        remedy = self._remedy(" To find more of a rare class, pass {}.")
+        return (
+            f"The model's held-out {measure} ({score:.0%}) is no better than always answering the commonest "
+            f"class ({baseline:.0%}). Label more rows, or add columns that tell the classes apart.{remedy}"
+        )
+
+    def _remedy(self, sentence: str) -> str:
+        return "" if self.class_weight else sentence.format('class_weight="balanced"')
 
     def _combine(self, fitted: dict[Candidate, Fitted], Y: Array, fold: Array) -> Array:
         """Weigh the candidates and set the estimates. Returns the labeled rows' held-out probabilities."""
@@ -137,10 +208,14 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         self._average = Average.fit(scores[:, tested], Y[tested], prior)
         self._weights = {candidate: one.W for candidate, one in fitted.items()}
 
-        held_out = nested_probabilities(scores, Y, fold, prior)
+        self._class_factor = 1 / label_shares(Y) if self.class_weight == "balanced" else 1.0
+        held_out = self._reweighted(nested_probabilities(scores, Y, fold, prior))
+        right = np.where(tested, held_out.argmax(axis=1) == Y.argmax(axis=1), np.nan)
+        self.class_recall_ = np.array([right[members].mean() for members in Y.T > 0])
+        self.baseline_score_ = float(Y.mean(axis=0).max())
         self.cv_score_, self.cv_interval_ = accuracy_with_interval(held_out, Y)
         free = np.array([not candidate.uses_graph for candidate in fitted])
-        supervised = nested_probabilities(scores[free], Y, fold, prior[free])
+        supervised = self._reweighted(nested_probabilities(scores[free], Y, fold, prior[free]))
         self.supervised_score_, self.supervised_interval_ = accuracy_with_interval(supervised, Y)
 
         correct = pd.DataFrame(scores[:, tested].argmax(axis=2) == Y[tested].argmax(axis=1))
@@ -156,12 +231,22 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         P = np.empty((X.shape[0], len(self.classes_)))
         forms = {candidate.form for candidate in self._weights}
         for batch in gen_batches(X.shape[0], BATCH_ROWS):
-            scaled = self._scaler.scale(X[batch])
+            scaled = self._scaler.scale(X[batch][:, self._columns])
             compact = self._scaler.compact(scaled)
             views = {form: self._views.features(form, scaled, compact) for form in forms}
             scores = [class_scores(views[candidate.form], W) for candidate, W in self._weights.items()]
             P[batch] = self._average(np.array(scores))
-        return P
+        return self._reweighted(P)
+
+    def _reweighted(self, P: Array) -> Array:
+        """Bayes' rule for the classes' shares that `class_weight` asks for."""
+        P = P * self._class_factor
+        return P / P.sum(axis=1, keepdims=True)
+
+
+def _listed(items: list[str], at_most: int = 10) -> str:
+    more = f" and {len(items) - at_most} more" if len(items) > at_most else ""
+    return ", ".join(items[:at_most]) + more
 
 
 def _content_order(X: Matrix, rng: np.random.RandomState) -> Array:

@@ -21,7 +21,6 @@ SPECTRAL = "graph spectrum"
 GRAPH_FREE = (LINEAR, MANHATTAN)
 
 _MAX_DIMENSIONS, _N_TOPICS = 200, 100  # kept of a table and of text, which bounds the search for neighbours
-_TEXT_FILL = 0.1  # a wide matrix with a smaller share of non-zero entries is taken for text
 _SCALING_ROWS = 5000  # enough to estimate a view's variance
 
 # Each fit takes time in proportion to its features, so these bound the kernels and the spectrum.
@@ -42,17 +41,18 @@ class Scaler:
 
     A table: each column is standardised, its tails are compressed by arcsinh, and it is shrunk by
     sqrt(deviation / range), so that neither outliers nor rare indicators decide who is near whom.
-    Text (over 100 columns, under 10% non-zero): columns keep their weights, and rows get unit length.
+    Word weights (`is_text`): columns keep their weights, and rows get unit length.
     """
 
-    def __init__(self, X: Matrix) -> None:
-        filled = (X != 0).sum(axis=0) / X.shape[0]
-        self.is_text = bool(X.shape[1] > _N_TOPICS and filled.mean() < _TEXT_FILL)
+    def __init__(self, X: Matrix, is_text: bool = False) -> None:
+        self.is_text = is_text
         self.reducer: PCA | TruncatedSVD | None = None
         if self.is_text:  # a mostly filled column is a measurement set beside the words
+            filled = (X != 0).sum(axis=0) / X.shape[0]
             largest = dense(abs(X).max(axis=0)).ravel()
             self.factor = 1 / np.where(filled > 0.5, np.maximum(largest, 1), 1)
-            self.reducer = TruncatedSVD(min(_N_TOPICS, X.shape[0] - 1), random_state=0).fit(self.scale(X))
+            if X.shape[1] > _N_TOPICS:
+                self.reducer = TruncatedSVD(min(_N_TOPICS, X.shape[0] - 1), random_state=0).fit(self.scale(X))
             return
         X = dense(X)
         self.mean, deviation, span = X.mean(axis=0), X.std(axis=0), np.ptp(X, axis=0)
@@ -71,9 +71,30 @@ class Scaler:
     def compact(self, scaled: Matrix) -> Array:
         """Scaled rows in at most 200 dense dimensions: the space in which neighbours are found."""
         if self.reducer is None:
-            return scaled
+            return dense(scaled)
         reduced = self.reducer.transform(scaled)
         return normalize(reduced) if self.is_text else reduced
+
+
+class VectorScaler(Scaler):
+    """Sentence vectors. Their angles carry the meaning, so all columns share one scale."""
+
+    def __init__(self, X: Matrix) -> None:
+        self.is_text, self.reducer = False, None
+        self.mean = normalize(dense(X)).mean(axis=0)
+        if X.shape[1] > _MAX_DIMENSIONS:
+            self.reducer = PCA(min(_MAX_DIMENSIONS, X.shape[0] - 1), random_state=0).fit(self.scale(X))
+
+    def scale(self, X: Matrix) -> Array:
+        """Rows with no text are all zero, and stay so."""
+        unit = normalize(dense(X))
+        return normalize(unit - self.mean * unit.any(axis=1, keepdims=True))
+
+
+def text_scaler(X: Matrix) -> Scaler:
+    """Word weights are never negative, and half of a sentence vector is."""
+    n_negative = (X < 0).sum()
+    return VectorScaler(X) if n_negative > X.shape[0] * X.shape[1] / 20 else Scaler(X, is_text=True)
 
 
 def _leading_features(X: Array, landmarks: Array, rank: int, kernel: str) -> tuple[KernelMap, Array]:
