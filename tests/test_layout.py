@@ -16,7 +16,7 @@ LAYERS = [
     ["objective"],
     ["harmonic", "initialization"],
     ["solver"],
-    ["estimators", "datasets"],
+    ["estimators", "datasets", "text"],
     ["baselines", "__init__"],
     ["experiments", "spreadsheet"],
     ["cli"],

@@ -54,6 +54,15 @@ def _parser() -> argparse.ArgumentParser:
     add("--out", type=Path, default=Path("labeled"), metavar="DIR", help="where to write (default: labeled)")
     add("--numeric", **columns, help="read these as numbers, and other text in them as missing")
     add("--categorical", **columns, help="read these as categories")
+    add(
+        "--text-model",
+        nargs="?",
+        const=True,
+        metavar="NAME_OR_FOLDER",
+        help="encode text with a pretrained model from huggingface.co or a folder; "
+        "with no name, all-MiniLM-L6-v2 (English, a download of 90 MB)",
+    )
+    add("--class-weight", choices=["balanced"], help="find more of a rare class, with more false alarms")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or , if that is ambiguous")
     add("--date-order", choices=["dmy", "mdy"], help="how to read 01/02/2024, if that is ambiguous")
     add("--encoding", metavar="NAME", help="the file's encoding, such as cp1250, if it is not Unicode")

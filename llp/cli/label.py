@@ -10,6 +10,7 @@ from llp.cli import CommandError
 from llp.cli.execute import NotebookError, execute, writable_folder
 
 _NOTEBOOK = NOTEBOOKS / "08_your_own_data.ipynb"
+_EXPLAINED = ("SpreadsheetError", "TextModelError")  # their messages are written for the user
 
 
 def label(file: Path, out: Path, **options: Any) -> int:
@@ -21,6 +22,8 @@ def label(file: Path, out: Path, **options: Any) -> int:
     writable_folder(out)
     parameters = {name.upper(): value for name, value in options.items()}
     parameters |= {"FILE": str(file.absolute()), "SAVE_TO": str(out.absolute()), "PROGRESS": True}
+    if isinstance(model := options.get("text_model"), str) and model and Path(model).expanduser().is_dir():
+        parameters["TEXT_MODEL"] = str(Path(model).expanduser().absolute())
     with TemporaryDirectory() as scratch:
         executed = Path(scratch) / _NOTEBOOK.name
         try:
@@ -28,7 +31,7 @@ def label(file: Path, out: Path, **options: Any) -> int:
         except NotebookError as error:
             if is_new and not any(out.iterdir()):
                 out.rmdir()
-            raise CommandError(error.message if error.kind == "SpreadsheetError" else str(error)) from error
+            raise CommandError(error.message if error.kind in _EXPLAINED else str(error)) from error
         if out.resolve() != NOTEBOOKS:
             shutil.copy(executed, out)
     for cell in notebook.cells:

@@ -121,10 +121,11 @@ def _words(name: str, texts: pd.Series, distinct: pd.Series) -> Column:
 
 def _categories(name: str, texts: pd.Series) -> Column:
     missing = MISSING - {"none", "na"}
-    codes, categories = pd.factorize(texts.map(fold).map(lambda text: "" if text in missing else text))
+    values = texts.map(fold).map(lambda text: "" if text in missing else text)
+    categories = set(values)
     remark = f"{len(categories):,} values"
     if "" in categories:
         remark += ", counting empty"
     if len(categories) > MAX_CATEGORIES:
         remark += f"; all but the commonest {MAX_CATEGORIES - 1} count as one"
-    return Column(name, CATEGORY, remark, values=pd.Series(codes, texts.index))
+    return Column(name, CATEGORY, remark, values=values)

@@ -27,16 +27,42 @@ def summary(result: Labeling) -> list[str]:
     model, y = result.model, result.table.y
     lines = [f"{len(y):,} rows: {np.sum(y >= 0):,} had labels, and {np.sum(y < 0):,} were predicted."]
     if np.isnan(model.cv_score_):
-        lines.append(
-            f"There are too few labels to estimate the accuracy. That takes {MIN_TESTED}, in classes with two or more."
-        )
+        lines.append(_why_no_estimate(result))
     else:
         (low, high), (base_low, base_high) = model.cv_interval_, model.supervised_interval_
         lines.append(f"Estimated accuracy: {model.cv_score_:.0%} (95% interval {low:.0%} to {high:.0%}).")
         lines.append(
             f"Supervised baseline, without the graph: {model.supervised_score_:.0%} ({base_low:.0%} to {base_high:.0%})."
         )
+        lines.append(f"Always answering the commonest class: {model.baseline_score_:.0%}.")
+        lines.append(_recalls(result))
     return lines + result.notes
+
+
+def _why_no_estimate(result: Labeling) -> str:
+    untested = _names(result, np.flatnonzero(np.isnan(result.model.class_recall_)))
+    text = f"There are too few labels to estimate the accuracy. That takes {MIN_TESTED}, and two different rows of every class."
+    if untested:
+        text += f" These classes cannot be tested: {_some(list(map(repr, untested)))}. Label more of them, or mend any that are misspelt."
+    return text
+
+
+def _recalls(result: Labeling) -> str:
+    recall = result.model.class_recall_
+    shares = [f"{result.table.classes[code]} {recall[code]:.0%}" for code in recall.argsort(kind="stable")]
+    mean = f" Their mean is {recall.mean():.0%}." if result.model.class_weight else ""
+    return f"Share found of each class (recall), lowest first: {_some(shares)}.{mean}"
+
+
+def _some(items: list[str]) -> str:
+    more = f" and {len(items) - _MAX_LISTED} more" if len(items) > _MAX_LISTED else ""
+    return ", ".join(items[:_MAX_LISTED]) + more
+
+
+def _can_compare_labels(result: Labeling) -> bool:
+    """One class that cannot be tested rules out an estimate, but not a look at the others."""
+    tested = result.held_out()
+    return len(tested) >= MIN_TESTED and tested.given.nunique() > 1
 
 
 def accuracy(result: Labeling) -> HTML:
@@ -52,17 +78,18 @@ def columns(table: Table) -> HTML:
 
 
 def confusion(result: Labeling) -> HTML:
-    if np.isnan(result.model.cv_score_):
+    if not _can_compare_labels(result):
         return _part(_p("There are too few labels for a confusion matrix."))
     tested, classes = result.held_out(), result.table.classes
     counts = confusion_matrix(tested.given, tested.found, labels=range(len(classes)))
     shades = np.c_[np.zeros(len(classes)), counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)]
-    rows = [(name, *row) for name, row in zip(classes, counts, strict=True)]
+    recalls = ["not tested" if np.isnan(share) else f"{share:.0%}" for share in result.model.class_recall_]
+    rows = [(name, *row, recall) for name, row, recall in zip(classes, counts, recalls, strict=True)]
     return _part(
         _p(
             "Rows are the labels that you gave. Columns are what the model predicted when that label was hidden."
         ),
-        _table(["given ↓ predicted →", *classes], rows, shades),
+        _table(["given ↓ predicted →", *classes, "Recall"], rows, np.pad(shades, ((0, 0), (0, 1)))),
     )
 
 
@@ -110,7 +137,7 @@ def worth_labeling(result: Labeling) -> HTML:
 
 
 def suspects(result: Labeling) -> HTML:
-    if np.isnan(result.model.cv_score_):
+    if not _can_compare_labels(result):
         return _part(_p("There are too few labels to check them against each other."))
     if (found := result.suspects()).empty:
         return _part(_p("None: no label is strongly contradicted by the others."))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from llp._utils.types import Array, Matrix
 from llp.exceptions import SpreadsheetError
 from llp.spreadsheet.columns import CATEGORY, DATE, LEFT_OUT, NUMBER, TARGET, Column, examine
-from llp.spreadsheet.features import encode
+from llp.spreadsheet.features import Features
 from llp.spreadsheet.sheet import MAX_CLASSES, Sheet, fold
 
 ADDED_COLUMNS = ("predicted", "confidence")
@@ -17,13 +18,17 @@ ADDED_COLUMNS = ("predicted", "confidence")
 
 @dataclass(frozen=True)
 class Table:
-    """`y` indexes `classes`, and is -1 where the target cell is empty. `columns` are in the sheet's order."""
+    """`y` indexes `classes`, and is -1 where the target cell is empty. `columns` are in the sheet's order.
+
+    `features` made `X` from them, and can do the same for another sheet.
+    """
 
     sheet: Sheet
     columns: list[Column]
     classes: list[str]
     X: Matrix
     y: Array
+    features: Features | None = None
 
 
 def interpret(
@@ -34,8 +39,13 @@ def interpret(
     categorical: Sequence[str] = (),
     decimal: str | None = None,
     date_order: str | None = None,
+    text_model: str | Path | bool | None = None,
+    verbose: bool = False,
 ) -> Table:
-    """Read every column. `decimal` ("." or ",") and `date_order` ("dmy" or "mdy") settle ambiguous ones."""
+    """Read every column. `decimal` ("." or ",") and `date_order` ("dmy" or "mdy") settle ambiguous ones.
+
+    `text_model` is a pretrained encoder for text columns: a name, a folder, or True for the default.
+    """
     chosen: dict[int, str] = {}
     for kind, names in ((NUMBER, numeric), (CATEGORY, categorical), (LEFT_OUT, ignore)):
         for name in [names] if isinstance(names, str) else names:
@@ -61,10 +71,11 @@ def interpret(
     usual_mark = "." if sheet.separator in (",", None) else None
     _settle([c for c in columns if c.kind == NUMBER], sheet, decimal, usual_mark, "--decimal")
     _settle([c for c in columns if c.kind == DATE], sheet, date_order, None, "--date-order")
-    if (X := encode(columns)) is None:
+    features = Features(text_model, verbose=verbose).fit(columns)
+    if not features.columns:
         reasons = "; ".join([f"{c.name!r}: {c.remark}" for c in columns if c.kind != TARGET][:5])
         raise SpreadsheetError(f"{sheet.path.name} has no column to learn from ({reasons}).")
-    return Table(sheet, columns, classes, X, y)
+    return Table(sheet, columns, classes, features.transform(columns), y, features)
 
 
 def _labels(sheet: Sheet) -> tuple[list[str], Array]:

@@ -1,0 +1,213 @@
+"""The sentence encoder, on a tiny model of our own making, from a folder or a hub on this machine."""
+
+import csv
+import json
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from hashlib import sha1
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from unittest.mock import Mock
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.compose import make_column_transformer
+
+from llp.cli import main
+from llp.cli.execute import NotebookError
+from llp.text import SentenceEncoder, TextModelError
+
+tokenizers = pytest.importorskip("tokenizers")
+pytest.importorskip("onnxruntime")
+
+WORDS = ["?", *(f"{topic}{letter}" for topic in ("cat", "dog") for letter in "abcdefghijklmnopqrst")]
+VECTORS = np.random.RandomState(0).normal(0, 0.2, (len(WORDS), 256)).astype("float32")
+VECTORS[1:21] += np.resize([1, -1], 256)  # the cats' words are alike, and unlike the dogs'
+VECTORS[21:] += np.resize([1, 1, -1, -1], 256)
+
+
+def message(*fields):
+    """Protocol Buffers' encoding of (number, value) pairs, which spares us the onnx package."""
+
+    def varint(n):
+        return bytes([n]) if n < 128 else bytes([n % 128 + 128]) + varint(n // 128)
+
+    encoded = b""
+    for number, value in fields:
+        if isinstance(value, int):
+            encoded += varint(8 * number) + varint(value)
+        else:
+            encoded += varint(8 * number + 2) + varint(len(value)) + value
+    return encoded
+
+
+def tiny_network():
+    """An ONNX graph that looks each token up in VECTORS."""
+
+    def tensor(name, dtype):
+        return message((1, name), (2, message((1, message((1, dtype))))))
+
+    table = message((1, len(WORDS)), (1, 256), (2, 1), (8, b"table"), (9, VECTORS.tobytes()))
+    node = message((1, b"table"), (1, b"input_ids"), (2, b"out"), (4, b"Gather"))
+    ends = (11, tensor(b"input_ids", 7)), (12, tensor(b"out", 1))
+    return message((1, 8), (7, message((1, node), (2, b"tiny"), (5, table), *ends)), (8, message((2, 13))))
+
+
+def write(folder, name, content):
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
+
+
+def modules(*steps):
+    return [{"path": step, "type": f"sentence_transformers.models.{step}"} for step in steps]
+
+
+@pytest.fixture
+def model(tmp_path):
+    folder = tmp_path / "tiny"
+    tokenizer = {
+        "version": "1.0",
+        "pre_tokenizer": {"type": "Whitespace"},
+        "model": {"type": "WordLevel", "vocab": {word: i for i, word in enumerate(WORDS)}, "unk_token": "?"},
+        "truncation": {"max_length": 2, "strategy": "LongestFirst", "stride": 0},  # not the model's limit
+    }
+    write(folder, "tokenizer.json", tokenizer)
+    write(folder, "onnx/model.onnx", tiny_network())
+    write(folder, "config.json", {})
+    write(folder, "modules.json", modules("Transformer", "Pooling"))
+    write(folder, "Pooling/config.json", {"pooling_mode_cls_token": False, "pooling_mode_mean_tokens": True})
+    write(folder, "sentence_bert_config.json", {"max_seq_length": 3, "do_lower_case": True})
+    return folder
+
+
+def unit(vector):
+    return vector / np.linalg.norm(vector)
+
+
+@pytest.mark.parametrize(
+    ("pooling", "expected"),
+    [
+        ({"pooling_mode_mean_tokens": True}, VECTORS[1:4].mean(axis=0)),
+        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, VECTORS[1]),
+        ({"pooling_mode": "max"}, VECTORS[1:4].max(axis=0)),
+    ],
+)
+def test_a_models_pooling_length_and_case_are_honoured(model, pooling, expected):
+    write(model, "Pooling/config.json", pooling)
+    vectors = SentenceEncoder(model).fit_transform(["CATA catb catc doga", "dogb", None, " ", "dogb"])
+    nothing, dog = np.zeros(256), unit(VECTORS[22])
+    np.testing.assert_allclose(vectors, [unit(expected), dog, nothing, nothing, dog], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "reason"),
+    [
+        ("modules.json", None, "does not say how to pool"),
+        ("modules.json", modules("Transformer", "Pooling", "Dense"), "has the steps .* Dense"),
+        ("Pooling/config.json", {"pooling_mode_lasttoken": True}, "pools its tokens by 'lasttoken'"),
+        ("config_sentence_transformers.json", {"default_prompt_name": "query"}, "a prompt"),
+        ("onnx/model.onnx", None, "has no onnx/model.onnx"),
+        ("onnx/model.onnx", b"cut short", "cannot be loaded"),
+        ("tokenizer.json", b"{", "cannot be loaded"),
+    ],
+)
+def test_a_model_that_we_cannot_run_rightly_is_refused(model, name, content, reason):
+    if content is None:
+        (model / name).unlink()
+    else:
+        write(model, name, content)
+    with pytest.raises(TextModelError, match=reason):
+        SentenceEncoder(model).fit()
+
+
+def test_a_missing_extra_is_named(model, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    with pytest.raises(TextModelError, match=r"needs onnxruntime.*\[text\]"):
+        SentenceEncoder(model).fit()
+
+
+def test_it_is_a_transformer_whose_pickle_holds_no_weights(model, monkeypatch):
+    monkeypatch.chdir(model.parent)
+    frame = pd.DataFrame({"note": ["cata", "doga dogb"]})
+    fitted = make_column_transformer((SentenceEncoder("tiny"), ["note"])).fit(frame)
+    expected, saved = fitted.transform(frame), pickle.dumps(fitted)
+    assert len(saved) < VECTORS.nbytes / 10
+    monkeypatch.chdir(model)
+    np.testing.assert_array_equal(pickle.loads(saved).transform(frame), expected)
+    assert len(fitted.get_feature_names_out()) == 256
+    with pytest.raises(ValueError, match="a list of texts"):
+        SentenceEncoder(model).fit_transform("cata")
+
+
+HUB_USER = """
+import os, sys, time
+import llp
+assert not {"llp.text", "onnxruntime", "tokenizers", "huggingface_hub"} & set(sys.modules)
+from llp.text import SentenceEncoder, TextModelError
+
+time.sleep = lambda seconds: None  # between retries
+for offline, name in ["1", "me/tiny"], ["", "me/tiny"], ["1", "me/tiny"], ["", "me/x"], ["", "me/down"], ["", "a/b/c"]:
+    os.environ["LLP_OFFLINE"] = offline
+    try:
+        print(SentenceEncoder(name).fit().revision_)
+    except TextModelError as error:
+        print(error)
+"""
+
+
+def test_a_model_is_downloaded_once_and_each_failure_gets_one_line(model, tmp_path):
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            repository, _, rest = self.path.partition("/resolve/")
+            if repository == "/me/down":
+                return b""  # hang up
+            path = model / rest.partition("/")[2]
+            error = "RepoNotFound" if repository != "/me/tiny" else "" if path.is_file() else "EntryNotFound"
+            content = b"" if error else path.read_bytes()
+            self.send_response(404 if error else 200)
+            self.send_header("X-Error-Code" if error else "ETag", error or sha1(content).hexdigest())
+            self.send_header("X-Repo-Commit", "c" * 40)
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            return content
+
+        def do_GET(self):
+            self.wfile.write(self.do_HEAD())
+
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        kept = {k: v for k, v in os.environ.items() if not k.startswith("HF_") and "proxy" not in k.lower()}
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HOME": str(tmp_path / "home")}
+        done = subprocess.run(
+            [sys.executable, "-c", HUB_USER], env=kept | hub, capture_output=True, text=True
+        )
+        server.shutdown()
+    assert done.returncode == 0, done.stderr
+    forbidden, downloaded, cached, unknown, down, malformed = done.stdout.splitlines()
+    assert "downloading is off" in forbidden
+    assert downloaded == cached == "c" * 40
+    assert "nor a model open to you" in unknown
+    assert "could not be downloaded" in down
+    assert "nor a name such as" in malformed
+
+
+def test_the_command_labels_texts_by_their_meaning(model, monkeypatch, capsys):
+    """No word is in two rows, so only the model can tell which belong together."""
+    monkeypatch.chdir(model.parent)
+    rows = [(f"{word} {word}x {word}y", word[:3] if word[3] < "g" else "") for word in WORDS[1:]]
+    pd.DataFrame(rows, columns=["note", "pet"]).to_csv("pets.csv", index=False)
+    command = ["label", "pets.csv", "--target", "pet", "--class-weight", "balanced", "--text-model", "tiny"]
+    assert main(command) == 0
+    printed = capsys.readouterr().out
+    assert "was encoded by" in printed
+    assert "Their mean is 100%" in printed
+    with (model.parent / "labeled/predictions.csv").open() as file:
+        assert all(row["predicted"] == row["note"][:3] for row in csv.DictReader(file))
+
+    failure = NotebookError(TextModelError.__name__, "No such model.")
+    monkeypatch.setattr("llp.cli.label.execute", Mock(side_effect=failure))  # a second kernel takes seconds
+    assert main(command) == 2
+    assert capsys.readouterr().err == "llp: error: No such model.\n"
