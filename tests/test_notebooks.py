@@ -65,3 +65,14 @@ def test_each_answer_is_folded_and_prints_what_it_says(name, monkeypatch, capsys
 
 def unchecked_look_up(cache, experiment, fits):
     cache._memory |= {fit.id: recorded_fits()[fit.id] for fit in fits}
+
+
+@pytest.mark.parametrize("name", COURSE)
+def test_no_warning_is_saved(name):
+    """One would hold a path of the machine that ran it."""
+    assert not [
+        output
+        for cell in COURSE[name]
+        for output in cell.get("outputs", [])
+        if output.get("name") == "stderr"
+    ]

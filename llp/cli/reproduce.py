@@ -19,7 +19,7 @@ from llp.cli.site import write_site
 _MAX_KERNELS = 4
 
 # Typical seconds of a full run on two cores. Only the estimate of the time left uses them.
-_SECONDS = {"00": 45, "01": 10, "02": 280, "03": 130, "04": 45, "05": 280, "06": 80, "07": 110}
+_SECONDS = {"00": 45, "01": 15, "02": 330, "03": 145, "04": 55, "05": 380, "06": 90, "07": 130}
 
 
 @dataclass

@@ -28,6 +28,7 @@ CONSTANTS = list(ETAS)[1:]
 # A Gaussian's width is its sigma^2 as a share of the mean squared distance.
 TABLE_WIDTH = 0.5
 WIDTHS = (1 / 32, 1 / 8, 1 / 4, TABLE_WIDTH, 1.0, 2.0, 4.0)
+_STEPS_PER_DOUBLING = 8  # of the width, when one is fitted
 
 
 def experiment(
@@ -107,16 +108,25 @@ def width_table(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def fitted_misses(trials: pd.DataFrame) -> pd.DataFrame:
-    """`misses` at the one width for each data set that comes closest to its published numbers."""
-    miss = misses(trials)
-    return miss.loc[miss.abs().mean(axis=1).groupby("dataset").idxmin()]
+    """`misses` at the one width for each data set that comes closest to its published numbers.
+
+    Between the widths that were run, accuracy is interpolated in the logarithm of the width.
+    """
+    best = {}
+    for dataset, miss in misses(trials).groupby("dataset"):
+        run = np.log2(miss.index.get_level_values("width"))
+        steps = np.union1d(np.arange(run[0], run[-1], 1 / _STEPS_PER_DOUBLING), run)
+        between = pd.DataFrame({name: np.interp(steps, run, miss[name]) for name in miss}, 2**steps)
+        width = between.abs().mean(axis=1).idxmin()
+        best[dataset, width] = between.loc[width]
+    return pd.DataFrame(best).T.rename_axis(["dataset", "width"])
 
 
 def fitted_table(trials: pd.DataFrame) -> pd.DataFrame:
     """The fitted widths, and what they leave unexplained, in points."""
     miss = fitted_misses(trials)
     table = miss.map(signed).assign(**{"Mean miss": miss.abs().mean(axis=1).map(percent)})
-    return table.rename(index=_fraction, level="width").rename_axis(["Data set", "Fitted width"])
+    return table.rename(index="{:.2g}".format, level="width").rename_axis(["Data set", "Fitted width"])
 
 
 def _fraction(width: float) -> str:

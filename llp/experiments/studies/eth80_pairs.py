@@ -79,8 +79,8 @@ def table(trials: pd.DataFrame) -> pd.DataFrame:
         "Published": paper.map(percent),
         "Mean (range)": pairs.apply(with_range),
         "Median": pairs.median().map(percent),
-        "Pairs within 2 points of the published": near.mean().map("{:.0%}".format),
-        "Pairs on which LLP leads": ahead(lead(pairs, "LLP")).mean().map("{:.0%}".format),
+        "Pairs within 2 points of the published": near.mean().map("{:.1%}".format),
+        "Pairs on which LLP leads": ahead(lead(pairs, "LLP")).mean().map("{:.1%}".format),
     }
     return pd.DataFrame(columns).reindex(pairs.columns).fillna("").rename_axis("Method")
 

@@ -57,7 +57,7 @@ def claims(trials: pd.DataFrame) -> list[Claim]:
     clear = gain.mean() > gain.agg(half_width)
     early = ahead(mean.LLP - mean["LLP eta=0"])[mean.index.get_level_values("ratio") <= 0.4]
     peak = mean["LLP eta=0"].unstack().idxmax(axis=1)
-    curve = mean.LLP.unstack()
+    curve = mean.LLP.unstack().round(10)  # or rounding would break ties
     trend = curve.corrwith(curve.columns.to_series(), axis=1, method="spearman")
     favourable = mean.LLP >= mean[COMPETITORS].max(axis=1) - TIE
     # With two classes, as on heart, every competitor has one linear score. With more, the SVMs vote.
