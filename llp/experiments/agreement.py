@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 ACCURACY_TOLERANCE = 0.03
-MEAN_TOLERANCE = 0.05  # on other image features; another vocabulary alone has moved a mean by 0.025
+MEAN_TOLERANCE = 0.05  # on other features; another vocabulary alone has moved a mean by 0.025
 OBJECTIVE_TOLERANCE = 0.05  # of the recorded final objective
 PROBE_TOLERANCE = 1e-8
 
@@ -18,7 +18,7 @@ PROBE_TOLERANCE = 1e-8
 LONG_DESCENT = 30  # iterations
 UNSTABLE_SHARE = 0.01
 
-_AVERAGED = ("fold", "pair", "view_a", "view_b")
+_AVERAGED = ("fold", "repeat", "pair", "view_a", "view_b")
 
 
 @dataclass(frozen=True)
@@ -81,8 +81,8 @@ def agreement(
 
 
 def _compare_means(new: pd.DataFrame, old: pd.DataFrame) -> Agreement:
-    """Another build of OpenCV grows another vocabulary. Then only means over folds and views can agree."""
+    """Another OpenCV grows another vocabulary, and another processor gives other vectors. Only means can agree."""
     shift = new.n_correct / new.n_test - old.n_correct / old.n_test
     gap = shift.groupby([name for name in shift.index.names if name not in _AVERAGED]).mean().abs()
     problems = [] if gap.max() <= MEAN_TOLERANCE else [f"mean accuracy moved, most for {gap.idxmax()}"]
-    return Agreement(len(new), gap.max(), None, problems, ", as means: the image features are not the same")
+    return Agreement(len(new), gap.max(), None, problems, ", as means: the features are not the same")

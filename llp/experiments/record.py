@@ -35,6 +35,8 @@ def _describe(value: object) -> str:
         return f"{float(value):.12g}"
     if isinstance(value, list | tuple):
         return f"[{','.join(map(_describe, value))}]"
+    if isinstance(value, slice):
+        return _describe(["slice", value.start, value.stop, value.step])
     if isinstance(value, Mapping):
         return _describe(list(value.items()))
     if isinstance(value, partial):
