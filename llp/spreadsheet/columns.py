@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from llp.exceptions import SpreadsheetError
-from llp.spreadsheet.sheet import fold
+from llp.spreadsheet.sheet import label_key
 from llp.spreadsheet.values import MISSING, looks_numeric, read_dates, read_numbers
 
 NUMBER, DATE, CATEGORY, TEXT, LEFT_OUT, TARGET = "number", "date", "category", "text", "left out", "target"
@@ -17,6 +17,7 @@ _FEW = 10  # distinct values
 _N_SAMPLED = 200  # distinct values tried as dates, which are slow to read
 _MOST = 0.8  # of the cells; if so many are dates or numbers, the others are taken for slips
 _SOME = 0.2  # of the cells; if so many are numbers, the user is told that they count as words
+_ZEROS = re.compile(r"^0+(?=\d+$)")
 _ID = re.compile(r"(?:^|[\W_])(?i:id|uuid|guid)$|^(?i:id)[\W_]|[a-z]I[dD]$")
 _PERHAPS_ID = re.compile(
     r"(?:^|[\W_])(?:key|no|nr|num|number|code|ref|serial|#)\.?$|id$|^(?:index|row|unnamed.*)$", re.I
@@ -36,13 +37,15 @@ class Column:
 
 
 def examine(name: str, cells: pd.Series, forced: str | None = None) -> Column:
-    """The column's kind and values. `forced` is NUMBER or CATEGORY, if the user has said which."""
+    """The column's kind and values. `forced` is NUMBER, CATEGORY or TEXT, if the user has said which."""
     texts = cells.map(str.strip)
     present = texts[~texts.map(str.lower).isin(MISSING)]
     if texts.nunique() == 1 or (present.empty and forced != CATEGORY):
         return Column(name, LEFT_OUT, "every row has the same value" if len(present) else "empty")
     if forced == CATEGORY:
         return _categories(name, texts)
+    if forced == TEXT:
+        return Column(name, TEXT, "by its words", values=texts)
 
     distinct = pd.Series(present.unique(), present.unique(), dtype=object)
     sample = distinct.iloc[:: 1 + len(distinct) // _N_SAMPLED]
@@ -66,6 +69,21 @@ def examine(name: str, cells: pd.Series, forced: str | None = None) -> Column:
         column.remark += f"; {reason}, so pass --numeric if they are amounts"
         column.surprising = True
     return column
+
+
+def read_as(name: str, cells: pd.Series, kind: str, lenient: bool) -> Column:
+    """A column of a known kind, even if it is empty or constant. If `lenient`, what is no number is missing."""
+    texts = cells.map(str.strip)
+    if kind == CATEGORY:
+        return _categories(name, texts)
+    if kind == TEXT:
+        return Column(name, TEXT, values=texts)
+    present = texts[~texts.map(str.lower).isin(MISSING)]
+    distinct = pd.Series(present.unique(), present.unique(), dtype=object)
+    readings = _spread((read_dates if kind == DATE else read_numbers)(distinct), present)
+    if lenient or present.empty:
+        return Column(name, kind, readings=readings.loc[:, readings.count() == readings.count().max()])
+    return _measurement(name, kind, readings)
 
 
 def _spread(readings: pd.DataFrame, present: pd.Series) -> pd.DataFrame:
@@ -121,7 +139,9 @@ def _words(name: str, texts: pd.Series, distinct: pd.Series) -> Column:
 
 def _categories(name: str, texts: pd.Series) -> Column:
     missing = MISSING - {"none", "na"}
-    values = texts.map(fold).map(lambda text: "" if text in missing else text)
+    keys = {text: label_key(text) for text in texts.unique()}
+    # Spreadsheets and pandas drop a code's leading zeros, so they must not tell categories apart.
+    values = texts.map({text: "" if key in missing else _ZEROS.sub("", key) for text, key in keys.items()})
     categories = set(values)
     remark = f"{len(categories):,} values"
     if "" in categories:

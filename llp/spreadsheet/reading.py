@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -16,11 +17,14 @@ from llp.spreadsheet.sheet import (
     MAX_CELLS,
     MAX_COLUMNS,
     MAX_ROWS,
+    NO_TARGET,
     Sheet,
     check_limit,
     fold,
+    loose,
     matches,
     no_such_column,
+    unguarded,
 )
 from llp.spreadsheet.values import looks_numeric
 from llp.spreadsheet.workbook import worksheets
@@ -30,12 +34,18 @@ Rows = Iterator[tuple[int, list[str]]]
 _SEPARATORS = "\t;,|"
 _END = "\uffff"  # Unicode reserves it, so no text has it
 _HEADER_SEARCH = 50  # rows that are not empty
+_N_MARKS = 5  # different cells in our column `review`, with a few that the user has ticked off
 _TOTALS = ("total", "totals", "grand total", "sum")
 _OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".pdf", ".parquet", ".json", ".gz", ".zip")
 
 
 def read_sheet(file: str | Path, target: str, *, encoding: str | None = None) -> Sheet:
-    """The table under the first full row that names `target`. That row also decides the separator."""
+    """The table under the first row that names `target`. That row also decides the separator."""
+    return find_table(file, target, [], encoding)
+
+
+def find_table(file: str | Path, target: str, names: list[str], encoding: str | None) -> Sheet:
+    """With `names`, the header is the row that has most of them, and need not have `target`."""
     path = Path(file).expanduser()
     if not path.is_file():
         raise SpreadsheetError(
@@ -45,26 +55,56 @@ def read_sheet(file: str | Path, target: str, *, encoding: str | None = None) ->
         raise SpreadsheetError(f"{path.name} is in a format that llp cannot read. Save it as CSV or xlsx.")
     check_limit(path, path.stat().st_size, MAX_BYTES, "bytes")
 
+    wanted = {loose(name) for name in names or [target]} - {""}
     widest: list[str] = []
+    best = None
     for separator, notes, all_rows in _readings(path, encoding):
         rows = ((number, row) for number, row in all_rows if "".join(row).strip())
         top = list(islice(rows, _HEADER_SEARCH))
-        width = max((_filled(row) for _, row in top), default=0)
-        full = [place for place, (_, row) in enumerate(top) if 2 * _filled(row) >= width and len(row) > 1]
-        named = [place for place in full if matches(top[place][1], target)]
-        if named:  # a title can name the target too, but seldom reaches as far to the right
-            place = max(named[:3], key=lambda place: _reach(top[place][1]))
-            return _table(path, target, top[place][1], chain(top[place + 1 :], rows), separator, notes)
-        if top:
-            widest = max(widest, top[full[0] if full else 0][1], key=len)
+        if not top:
+            continue
+        width = max(_filled(row) for _, row in top)
+        widest = max(widest, next(row for _, row in top if 2 * _filled(row) >= width), key=len)
+        score, place = _header([row for _, row in top], wanted, 1 if len(names) == 1 else 2)
+        if score[0] and (best is None or score > best[0]):
+            best = score, place, top, rows, separator, notes
+        if score[:2] == (len(wanted), True):
+            break
+    if best:
+        _, place, top, rows, separator, notes = best
+        notes = [*notes, *_left_out([number for number, _ in top[:place]], "above the header")]
+        return _table(path, target, top[place][1], chain(top[place + 1 :], rows), separator, notes)
     if not "".join(widest).strip(_SEPARATORS + " "):
         raise SpreadsheetError(f"{path.name} is empty.")
+    if names:
+        raise no_such_column(path, names[0], widest)
     if len(widest) == 1:
         raise SpreadsheetError(
             f"{path.name} has only one column, {widest[0][:60]!r}. It needs {target!r} and others to learn from, "
             "separated by commas, semicolons, tabs or bars."
         )
     raise no_such_column(path, target, widest)
+
+
+def _header(top: list[list[str]], wanted: set[str], least: int) -> tuple[tuple[int, bool], int]:
+    """How many `wanted` names the likeliest header has and whether it is full, and then its place."""
+    width = max(map(_filled, top))
+    scores = [
+        (len(wanted.intersection(loose(unguarded(cell)) for cell in row)), 2 * _filled(row) >= width)
+        if _filled(row) >= least or (len(row) >= least and width <= 2)
+        else (0, False)
+        for row in top
+    ]
+    best = max(scores)
+    named = [place for place, score in enumerate(scores) if score == best]
+    # A title can name the target too, but seldom reaches as far to the right.
+    return best, max(named[:3], key=lambda place: _reach(top[place]))
+
+
+def _left_out(rows: list[int], why: str) -> list[str]:
+    """A note that names these rows, if there are any."""
+    shown = ", ".join(map(str, rows[:5])) + (f" and {len(rows) - 5:,} more" if len(rows) > 5 else "")
+    return [f"Left out {'rows' if len(rows) > 1 else 'row'} {shown}, {why}."] if rows else []
 
 
 def _readings(path: Path, encoding: str | None) -> Iterator[tuple[str | None, list[str], Rows]]:
@@ -103,6 +143,7 @@ def _split(text: str, separator: str) -> Rows:
 def _table(
     path: Path, target: str, header: list[str], rows: Rows, separator: str | None, notes: list[str]
 ) -> Sheet:
+    header = list(map(unguarded, header))
     if len(found := matches(header, target)) > 1:
         raise SpreadsheetError(f"{path.name} has {len(found)} columns named {target!r}. Rename all but one.")
     check_limit(path, _reach(header), MAX_COLUMNS, "columns")
@@ -120,6 +161,8 @@ def _table(
                     f"Put quotation marks around any cell that holds {separator!r}."
                 )
             check_limit(path, width := reach, MAX_COLUMNS, "columns")
+        if "'" in "".join(row):
+            row = list(map(unguarded, row))
         if row != header:  # files pasted together repeat it
             body[number] = row[:width]
             check_limit(path, len(body), MAX_ROWS, "rows")
@@ -127,10 +170,30 @@ def _table(
     if not body:
         raise SpreadsheetError(f"{path.name} has a header and no rows.")
     cells = pd.DataFrame([row + [""] * (width - len(row)) for row in body.values()], list(body), dtype=object)
-    if _ends_in_totals(cells, found[0]):
+    position = found[0] if found else NO_TARGET
+    if _ends_in_totals(cells, position):
         notes = [*notes, f"Row {cells.index[-1]} looks like a row of totals, and was left out."]
         cells = cells.iloc[:-1]
-    return Sheet(path, (header + [""] * width)[:width], cells, found[0], separator, notes)
+    header = (header + [""] * width)[:width]
+    return Sheet(path, header, cells, position, separator, notes, added_columns(header, cells, position))
+
+
+def added_columns(header: list[str], cells: pd.DataFrame, target: int) -> list[int]:
+    """Ours come as a set with one suffix: `predicted`, a `confidence` of three decimals, and perhaps `review`."""
+    names, added = [fold(name) for name in header], []
+    for place, name in enumerate(names):
+        suffix = name.removeprefix("confidence")
+        if not re.fullmatch(r"confidence(_\d+)?", name) or f"predicted{suffix}" not in names:
+            continue
+        values = cells[place].map(str.strip)
+        # A spreadsheet program drops the zeros at the end, but hardly from every row.
+        if values.str.fullmatch(r"([01]([.,]\d{1,3})?)?").all() and (
+            values.str.len().max() == 5 or values.isin(["1", "1.0"]).all()
+        ):
+            added += [names.index(f"predicted{suffix}"), place]
+            if names[place + 1 : place + 2] == [f"review{suffix}"] and cells[place + 1].nunique() <= _N_MARKS:
+                added.append(place + 1)
+    return sorted(set(added) - {target})
 
 
 def _ends_in_totals(cells: pd.DataFrame, target: int) -> bool:

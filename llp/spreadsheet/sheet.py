@@ -1,7 +1,9 @@
 """A spreadsheet as text, and the limits on its size."""
 
+import re
 import unicodedata
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 
 import pandas as pd
@@ -13,13 +15,20 @@ MAX_ROWS = 200_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 20_000_000
 MAX_CLASSES = 100
+NO_TARGET = -1
 
 _MAX_NAMED = 15  # columns in an error, which should stay one line
+_FORMULA = re.compile(r"[\t\r]|\s*[-+=@＝＋－＠]")
+_SIGNED_NUMBER = re.compile(r"\s*[-+]\s?[$€£¥]?[.,]?\d[\d.,\s'’]*(?:[eE][-+]?\d+)?\s?[%$€£¥]?\s*")
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """`cells` holds the text as typed. Its index is each row's number in a spreadsheet program."""
+    """`cells` holds the text as typed. Its index is each row's number in a spreadsheet program.
+
+    `added` lists the columns that an earlier run wrote: `predicted`, `confidence` and `review`, with any
+    suffix. `target` is NO_TARGET if `read_like` found no such column.
+    """
 
     path: Path
     header: list[str]
@@ -27,6 +36,7 @@ class Sheet:
     target: int
     separator: str | None  # None for a workbook
     notes: list[str] = field(default_factory=list)
+    added: list[int] = field(default_factory=list)
 
     def name(self, column: int) -> str:
         return self.header[column].strip() or f"column {column + 1}"
@@ -44,12 +54,28 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip().strip("\u200b\ufeff").casefold())
 
 
+def label_key(text: str) -> str:
+    """The same string for two spellings of one label: as `fold`, and 1.0 is 1."""
+    return re.sub(r"^(-?\d+)[.,]00?$", r"\1", fold(text))
+
+
+def as_text(cell: str) -> str:
+    """The cell, behind an apostrophe if a spreadsheet would take it for a formula."""
+    return f"'{cell}" if _FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell) else cell
+
+
+def unguarded(cell: str) -> str:
+    """The cell without the apostrophe that `as_text` gave it."""
+    return cell[1:] if cell.startswith("'") and as_text(cell[1:]) == cell else cell
+
+
+def loose(name: str) -> str:
+    """A column's name apart from case, spaces, hyphens and underscores."""
+    return "".join(fold(name).replace("_", " ").replace("-", " ").strip('"').split())
+
+
 def matches(names: list[str], name: str) -> list[int]:
     """Where `name` stands: exactly or, failing that, apart from case, spaces, hyphens and underscores."""
-
-    def loose(text: str) -> str:
-        return "".join(fold(text).replace("_", " ").replace("-", " ").strip('"').split())
-
     exact = [column for column, other in enumerate(names) if other == name]
     return exact or [column for column, other in enumerate(names) if loose(other) == loose(name) != ""]
 
@@ -58,7 +84,10 @@ def no_such_column(path: Path, name: str, names: list[str]) -> SpreadsheetError:
     shown = ", ".join(repr(other[:40]) for other in names[:_MAX_NAMED])
     if len(names) > _MAX_NAMED:
         shown += ", ..."
-    return SpreadsheetError(f"{path.name} has no column {name!r}. Its columns are {shown}.")
+    spelling = {loose(other): other.strip() for other in names}
+    close = " or ".join(repr(spelling[key][:40]) for key in get_close_matches(loose(name), spelling))
+    hint = f" Did you mean {close}?" if close else ""
+    return SpreadsheetError(f"{path.name} has no column {name!r}.{hint} Its columns are {shown}.")
 
 
 def check_limit(path: Path, size: int, limit: int, what: str) -> None:

@@ -9,18 +9,30 @@ import pandas as pd
 
 from llp._utils.types import Array, Matrix
 from llp.exceptions import SpreadsheetError
-from llp.spreadsheet.columns import CATEGORY, DATE, LEFT_OUT, NUMBER, TARGET, Column, examine
+from llp.spreadsheet.columns import CATEGORY, DATE, LEFT_OUT, NUMBER, TARGET, TEXT, Column, examine
 from llp.spreadsheet.features import Features
-from llp.spreadsheet.sheet import MAX_CLASSES, Sheet, fold
+from llp.spreadsheet.sheet import MAX_CLASSES, Sheet, label_key
+from llp.spreadsheet.values import MISSING
 
 ADDED_COLUMNS = ("predicted", "confidence")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a sheet was read, without its cells: what `read_like` needs to read another in the same way."""
+
+    target: str
+    columns: list[tuple[str, str]]  # each one's name and kind
+    lenient: frozenset[int]  # the columns that were forced to be numbers
+    decimal: str | None  # None if nothing showed it
+    date_order: str | None
 
 
 @dataclass(frozen=True)
 class Table:
     """`y` indexes `classes`, and is -1 where the target cell is empty. `columns` are in the sheet's order.
 
-    `features` made `X` from them, and can do the same for another sheet.
+    `features` made `X` from them, and can do the same for another sheet that `read_like` read with `layout`.
     """
 
     sheet: Sheet
@@ -29,6 +41,7 @@ class Table:
     X: Matrix
     y: Array
     features: Features | None = None
+    layout: Layout | None = None
 
 
 def interpret(
@@ -37,6 +50,8 @@ def interpret(
     ignore: Sequence[str] = (),
     numeric: Sequence[str] = (),
     categorical: Sequence[str] = (),
+    text: Sequence[str] = (),
+    missing: Sequence[str] = (),
     decimal: str | None = None,
     date_order: str | None = None,
     text_model: str | Path | bool | None = None,
@@ -44,45 +59,56 @@ def interpret(
 ) -> Table:
     """Read every column. `decimal` ("." or ",") and `date_order` ("dmy" or "mdy") settle ambiguous ones.
 
+    `numeric`, `categorical` and `text` name columns of those kinds. `missing` lists the values of the target
+    that mean "no label", as an empty cell does.
     `text_model` is a pretrained encoder for text columns: a name, a folder, or True for the default.
     """
     chosen: dict[int, str] = {}
-    for kind, names in ((NUMBER, numeric), (CATEGORY, categorical), (LEFT_OUT, ignore)):
+    for kind, names in ((NUMBER, numeric), (CATEGORY, categorical), (TEXT, text), (LEFT_OUT, ignore)):
         for name in [names] if isinstance(names, str) else names:
             chosen.update(dict.fromkeys(sheet.find(name), kind))
     if sheet.target in chosen:
         raise SpreadsheetError(
             f"{sheet.name(sheet.target)!r} is the target; it cannot be ignored or be a feature."
         )
-    classes, y = _labels(sheet)
-    is_rerun = set(ADDED_COLUMNS) <= set(sheet.header)
+    classes, y = _labels(sheet, [missing] if isinstance(missing, str) else missing)
 
     def column(position: int) -> Column:
         name = sheet.name(position)
         if position == sheet.target:
-            return Column(name, TARGET, f"{np.sum(y >= 0):,} labels in {len(classes)} classes")
+            return _target(name, classes, y)
         if chosen.get(position) == LEFT_OUT:
             return Column(name, LEFT_OUT, "as you asked")
-        if is_rerun and position not in chosen and name.rstrip("_0123456789") in ADDED_COLUMNS:
+        if position in sheet.added:
             return Column(name, LEFT_OUT, "the result of an earlier run")
         return examine(name, sheet.cells[position], chosen.get(position))
 
     columns = [column(position) for position in sheet.cells]
-    usual_mark = "." if sheet.separator in (",", None) else None
-    _settle([c for c in columns if c.kind == NUMBER], sheet, decimal, usual_mark, "--decimal")
-    _settle([c for c in columns if c.kind == DATE], sheet, date_order, None, "--date-order")
+    decimal = settle(columns, NUMBER, sheet, decimal, usual_mark(sheet))
+    date_order = settle(columns, DATE, sheet, date_order, None)
     features = Features(text_model, verbose=verbose).fit(columns)
     if not features.columns:
         reasons = "; ".join([f"{c.name!r}: {c.remark}" for c in columns if c.kind != TARGET][:5])
         raise SpreadsheetError(f"{sheet.path.name} has no column to learn from ({reasons}).")
-    return Table(sheet, columns, classes, features.transform(columns), y, features)
+    lenient = frozenset(position for position, kind in chosen.items() if kind == NUMBER)
+    kinds = [(column.name, column.kind) for column in columns]
+    layout = Layout(sheet.name(sheet.target), kinds, lenient, decimal, date_order)
+    return Table(sheet, columns, classes, features.transform(columns), y, features, layout)
 
 
-def _labels(sheet: Sheet) -> tuple[list[str], Array]:
-    """Each class in its commonest spelling, and the rows' classes. Only an empty cell means no label."""
+def _target(name: str, classes: list[str], y: Array) -> Column:
+    column = Column(name, TARGET, f"{np.sum(y >= 0):,} labels in {len(classes)} classes")
+    if odd := [text for text in classes if text.lower() in MISSING - {"none"}]:
+        column.remark += f"; {odd[0]!r} counts as a class, so pass --missing={odd[0]} if it means no label"
+        column.surprising = True
+    return column
+
+
+def _labels(sheet: Sheet, missing: Sequence[str]) -> tuple[list[str], Array]:
+    """Each class in its commonest spelling, and the rows' classes."""
     typed, name = sheet.cells[sheet.target].map(str.strip), sheet.name(sheet.target)
-    folded = typed.map(fold)
-    y, keys = pd.factorize(folded.where(folded != ""), sort=True)
+    folded = typed.map({text: label_key(text) for text in typed.unique()})
+    y, keys = pd.factorize(folded.where(~folded.isin(["", *map(label_key, missing)])), sort=True)
     if len(keys) == 0:
         raise SpreadsheetError(f"Column {name!r} has no labels. Fill it in for a few rows of each class.")
     if len(keys) > MAX_CLASSES:
@@ -95,10 +121,23 @@ def _labels(sheet: Sheet) -> tuple[list[str], Array]:
     return classes, y
 
 
-def _settle(columns: list[Column], sheet: Sheet, given: str | None, usual: str | None, option: str) -> None:
-    """Give each column one reading: its only one, the user's, or the one that the other columns show."""
+def usual_mark(sheet: Sheet) -> str | None:
+    """The decimal mark of a workbook or a comma-separated file, unless its cells show another."""
+    return "." if sheet.separator in (",", None) else None
+
+
+def settle(
+    columns: list[Column], kind: str, sheet: Sheet, given: str | None, usual: str | None
+) -> str | None:
+    """Give each column of this kind one reading: its only one, the user's, or the one that the others show.
+
+    Returns the convention, or None if nothing depended on it.
+    """
+    columns = [column for column in columns if column.kind == kind and column.values is None]
+    option = "--decimal" if kind == NUMBER else "--date-order"
     shown = {column.readings.columns[0] for column in columns if column.readings.shape[1] == 1}
-    choice = given or (shown.pop() if len(shown) == 1 else usual)
+    choice = given or (next(iter(shown)) if len(shown) == 1 else usual)
+    matters = given or shown or any(not c.readings.iloc[:, 0].equals(c.readings.iloc[:, 1]) for c in columns)
     for column in columns:
         readings = column.readings
         if readings.shape[1] > 1 and choice in readings:
@@ -117,3 +156,4 @@ def _settle(columns: list[Column], sheet: Sheet, given: str | None, usual: str |
         column.values = readings.iloc[:, 0].droplevel(1).reindex(sheet.cells.index)
         if n_missing := column.values.isna().sum():
             column.remark = f"{n_missing:,} missing, filled with the median and marked"
+    return choice if matters else None

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from datetime import datetime, time, timedelta
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,21 @@ _NAMED_MONTH = re.compile(
     re.I,
 )
 _COMPACT = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])")
+
+
+def cell_text(value: object) -> str:
+    """A value from a workbook or a DataFrame, as it would be typed."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime):
+        return str(value.date() if value.time() == time() else value)
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(abs(value.total_seconds()), 60)
+        clock = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
+        return f"-{clock}" if value < timedelta() else clock
+    return str(value).removesuffix(".0")
 
 
 def read_numbers(texts: pd.Series) -> pd.DataFrame:
