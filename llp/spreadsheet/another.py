@@ -10,7 +10,7 @@ from llp.exceptions import SpreadsheetError
 from llp.spreadsheet.columns import DATE, LEFT_OUT, NUMBER, TARGET, Column, read_as
 from llp.spreadsheet.reading import added_columns, find_table
 from llp.spreadsheet.sheet import NO_TARGET, Sheet, fold, matches, no_such_column
-from llp.spreadsheet.table import Layout, settle, usual_mark
+from llp.spreadsheet.table import Layout, settle, split_words, unit_of, usual_mark
 from llp.spreadsheet.values import cell_text
 
 
@@ -50,6 +50,8 @@ def read_like(
                 )
                 columns.append(Column(name, kind, values=values.where(np.isfinite(values))))
             else:
+                if kind == NUMBER:
+                    _compare_units(sheet, places[0], layout.units[position])
                 columns.append(read_as(name, sheet.cells[places[0]], kind, position in layout.lenient))
         is_workbook = sheet.separator is None and not isinstance(
             source, pd.DataFrame
@@ -60,7 +62,19 @@ def read_like(
         if str(error).startswith(sheet.path.name):
             raise
         raise SpreadsheetError(f"{sheet.path.name}: {error}") from None
+    if layout.by_words:
+        split_words(columns)
     return sheet, columns
+
+
+def _compare_units(sheet: Sheet, place: int, first: str | None) -> None:
+    unit, name = unit_of(sheet.cells[place]), sheet.name(place)
+    if unit and first and fold(unit) != fold(first):
+        raise SpreadsheetError(
+            f"Column {name!r} is in {unit}, but the model learned it in {first}. Convert it."
+        )
+    if (unit == "%") != (first == "%"):
+        sheet.notes.append(f"Column {name!r} has percent signs in only one of the files; 5% is read as 0.05.")
 
 
 def _from_frame(frame: pd.DataFrame, target: str) -> Sheet:

@@ -1,6 +1,7 @@
 """Deciding what each column holds."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,13 +9,22 @@ import pandas as pd
 
 from llp.exceptions import SpreadsheetError
 from llp.spreadsheet.sheet import label_key
-from llp.spreadsheet.values import MISSING, looks_numeric, read_dates, read_numbers
+from llp.spreadsheet.values import (
+    MISSING,
+    are_durations,
+    looks_like_date,
+    looks_numeric,
+    read_dates,
+    read_numbers,
+    spaced,
+)
 
 NUMBER, DATE, CATEGORY, TEXT, LEFT_OUT, TARGET = "number", "date", "category", "text", "left out", "target"
 MAX_CATEGORIES = 50  # rarer ones share one feature
 
 _FEW = 10  # distinct values
 _N_SAMPLED = 200  # distinct values tried as dates, which are slow to read
+_N_PHRASES = 2000  # distinct values in which words are counted
 _MOST = 0.8  # of the cells; if so many are dates or numbers, the others are taken for slips
 _SOME = 0.2  # of the cells; if so many are numbers, the user is told that they count as words
 _ZEROS = re.compile(r"^0+(?=\d+$)")
@@ -38,18 +48,15 @@ class Column:
 
 def examine(name: str, cells: pd.Series, forced: str | None = None) -> Column:
     """The column's kind and values. `forced` is NUMBER, CATEGORY or TEXT, if the user has said which."""
-    texts = cells.map(str.strip)
-    present = texts[~texts.map(str.lower).isin(MISSING)]
-    if texts.nunique() == 1 or (present.empty and forced != CATEGORY):
+    texts, present, distinct = _stripped(cells)
+    if len(set(texts.tolist())) == 1 or (present.empty and forced != CATEGORY):
         return Column(name, LEFT_OUT, "every row has the same value" if len(present) else "empty")
     if forced == CATEGORY:
         return _categories(name, texts)
     if forced == TEXT:
         return Column(name, TEXT, "by its words", values=texts)
 
-    distinct = pd.Series(present.unique(), present.unique(), dtype=object)
-    sample = distinct.iloc[:: 1 + len(distinct) // _N_SAMPLED]
-    if forced is None and read_dates(sample).notna().any(axis=1).mean() >= _MOST:
+    if forced is None and _are_dates(distinct):
         return _measurement(name, DATE, _spread(read_dates(distinct), present))
     unique = len(distinct) >= max(0.95 * len(present), 0.5 * len(texts))
     if forced is None and (reason := _identifier(name, distinct, unique)):
@@ -58,10 +65,15 @@ def examine(name: str, cells: pd.Series, forced: str | None = None) -> Column:
     numbers = _spread(read_numbers(distinct), present)
     if forced == NUMBER:
         return _forced_numbers(name, numbers)
-    numeric = 1.0 if numbers.notna().all().any() else looks_numeric(present).mean()
-    is_code = _ID.search(name) or distinct.str.fullmatch(r"0\d+").any() and distinct.str.isdigit().all()
-    if numeric >= _MOST and not is_code and (len(distinct) > _FEW or numbers.notna().all().any()):
-        return _measurement(name, NUMBER, numbers)
+    all_read = np.isfinite(numbers.to_numpy()).all(axis=0).any()
+    numeric = 1.0 if all_read else looks_numeric(present).mean()
+    is_code = _ID.search(name) or all(map(str.isdigit, distinct)) and any(map(_ZEROS.match, distinct))
+    if numeric >= _MOST and not is_code and (len(distinct) > _FEW or all_read):
+        column = _measurement(name, NUMBER, numbers)
+        if unique and all(map(str.isdecimal, distinct)) and _step(distinct) <= _FEW:
+            column.remark = "the rows are sorted by it, so pass --ignore if it only numbers them"
+            column.surprising = True
+        return column
 
     column = _words(name, texts, distinct)
     if numeric >= _SOME:
@@ -71,15 +83,31 @@ def examine(name: str, cells: pd.Series, forced: str | None = None) -> Column:
     return column
 
 
+def _stripped(cells: pd.Series) -> tuple[pd.Series, pd.Series, pd.Series]:
+    """The cells without outer spaces, those that are not missing, and one of each of those."""
+    stripped = [cell.strip() for cell in cells.tolist()]
+    texts = pd.Series(stripped, cells.index, dtype=object)
+    present = texts[np.array([text.lower() not in MISSING for text in stripped], dtype=bool)]
+    distinct = present.unique()
+    return texts, present, pd.Series(distinct, pd.Index(distinct, dtype=object), dtype=object)
+
+
+def _are_dates(distinct: pd.Series) -> bool:
+    sample = distinct.iloc[:: 1 + len(distinct) // _N_SAMPLED]
+    if sum(map(looks_like_date, sample.tolist())) < _MOST * len(sample):
+        return False
+    if are_durations(distinct):  # times of day, unless one is too long for that
+        return all(re.match(r"([01]?\d|2[0-3]):", text) for text in distinct)
+    return bool(read_dates(sample).notna().any(axis=1).mean() >= _MOST)
+
+
 def read_as(name: str, cells: pd.Series, kind: str, lenient: bool) -> Column:
     """A column of a known kind, even if it is empty or constant. If `lenient`, what is no number is missing."""
-    texts = cells.map(str.strip)
+    texts, present, distinct = _stripped(cells)
     if kind == CATEGORY:
         return _categories(name, texts)
     if kind == TEXT:
         return Column(name, TEXT, values=texts)
-    present = texts[~texts.map(str.lower).isin(MISSING)]
-    distinct = pd.Series(present.unique(), present.unique(), dtype=object)
     readings = _spread((read_dates if kind == DATE else read_numbers)(distinct), present)
     if lenient or present.empty:
         return Column(name, kind, readings=readings.loc[:, readings.count() == readings.count().max()])
@@ -88,11 +116,15 @@ def read_as(name: str, cells: pd.Series, kind: str, lenient: bool) -> Column:
 
 def _spread(readings: pd.DataFrame, present: pd.Series) -> pd.DataFrame:
     """Readings of the distinct texts, for every row. The index is (row number, text)."""
-    return readings.loc[present].set_axis(pd.MultiIndex.from_arrays([present.index, present]))
+    places = readings.index.get_indexer(present)
+    index = pd.MultiIndex(
+        [present.index, readings.index], [np.arange(len(places)), places], verify_integrity=False
+    )
+    return pd.DataFrame(readings.to_numpy()[places], index, readings.columns)
 
 
 def _measurement(name: str, kind: str, readings: pd.DataFrame) -> Column:
-    fitting = readings.dropna(axis=1)
+    fitting = readings.iloc[:, np.isfinite(readings.to_numpy()).all(axis=0)]
     if fitting.empty:
         row, text = readings[readings.count().idxmax()].isna().idxmax()
         other = "--numeric to take such cells as missing, " if kind == NUMBER else ""
@@ -110,30 +142,51 @@ def _forced_numbers(name: str, readings: pd.DataFrame) -> Column:
     return Column(name, NUMBER, readings=best)
 
 
+def names_rows(name: str) -> bool:
+    """The name could be an identifier's."""
+    return bool(_PERHAPS_ID.search(name)) and not name.lower().endswith(("paid", "acid", "bid"))
+
+
 def _identifier(name: str, distinct: pd.Series, unique: bool) -> str:
     """Why the column names its rows rather than describing them, or "" if it does not."""
     if _ID.search(name) and (unique or len(distinct) > MAX_CATEGORIES):
         return "its name says so"
-    if not unique or not distinct.str.fullmatch(r"\d{1,30}").all():
+    if not unique or not all(text.isdecimal() and len(text) <= 30 for text in distinct):
         return ""
     numbers, width = distinct.astype(float).to_numpy(), distinct.str.len()
-    if _PERHAPS_ID.search(name) and not name.lower().endswith(("paid", "acid", "bid")):
+    if names_rows(name):
         return "its name says so, and its values all differ"
-    steps = np.diff(numbers)
-    in_order = len(numbers) >= 30 and ((steps > 0).all() or (steps < 0).all()) and np.median(abs(steps)) <= 10
-    if len(numbers) >= _FEW and (in_order or np.ptp(numbers) < 1.1 * len(numbers)):
+    if len(numbers) >= _FEW and (_step(distinct) == 1 or np.ptp(numbers) < 1.1 * len(numbers)):
         return "it numbers the rows (if it is an amount, pass --numeric)"
     if width.nunique() == 1 and (width.iloc[0] >= 8 or distinct.str.startswith("0").any()):
         return "codes of one length that all differ (if they are amounts, pass --numeric)"
     return ""
 
 
+def _step(distinct: pd.Series) -> float:
+    """The usual gap between many whole numbers that are in order; infinite for any others."""
+    steps = np.diff(distinct.astype(float).to_numpy())
+    in_order = len(distinct) >= 30 and ((steps > 0).all() or (steps < 0).all())
+    return float(np.median(abs(steps))) if in_order else np.inf
+
+
+def _are_phrases(distinct: pd.Series, many: bool) -> bool:
+    """The texts have three words or more. Two will do if they are `many`, and share words that tell them apart."""
+    texts = [spaced(text).lower().strip() for text in distinct.iloc[:: 1 + len(distinct) // _N_PHRASES]]
+    if np.mean([len(re.findall(r"[^\W\d]{2}[,.;:!?]?\s", text)) for text in texts]) >= 2:
+        return True
+    words = [set(re.findall(r"\b[^\W\d]{2,}\b", text)) if " " in text else set() for text in texts]
+    counts = Counter(word for found in words for word in found)
+    telling = {word for word, count in counts.items() if 1 < count < _MOST * len(texts)}
+    return many and 2 * sum(bool(found & telling) for found in words) >= len(texts)
+
+
 def _words(name: str, texts: pd.Series, distinct: pd.Series) -> Column:
     many = len(distinct) > max(_FEW, 0.5 * (texts != "").sum())
-    if (many or len(distinct) > MAX_CATEGORIES) and distinct.str.count(r"[^\W\d]{2,}\s").mean() >= 2:
+    if (many or len(distinct) > MAX_CATEGORIES) and _are_phrases(distinct, many):
         return Column(name, TEXT, "by its words", values=texts)
     if many or len(distinct) == len(texts):
-        return Column(name, LEFT_OUT, "an identifier: few of its values repeat")
+        return Column(name, LEFT_OUT, "an identifier: few of its values repeat (if it is text, pass --text)")
     return _categories(name, texts)
 
 

@@ -4,14 +4,16 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from bs4 import UnicodeDammit
 
 from llp.exceptions import SpreadsheetError
+from llp.spreadsheet.columns import names_rows
 from llp.spreadsheet.sheet import (
     MAX_BYTES,
     MAX_CELLS,
@@ -26,7 +28,7 @@ from llp.spreadsheet.sheet import (
     no_such_column,
     unguarded,
 )
-from llp.spreadsheet.values import looks_numeric
+from llp.spreadsheet.values import MISSING, looks_like_date, looks_numeric
 from llp.spreadsheet.workbook import worksheets
 
 Rows = Iterator[tuple[int, list[str]]]
@@ -34,6 +36,8 @@ Rows = Iterator[tuple[int, list[str]]]
 _SEPARATORS = "\t;,|"
 _END = "\uffff"  # Unicode reserves it, so no text has it
 _HEADER_SEARCH = 50  # rows that are not empty
+_N_FIRST = 200  # rows that show how the header is laid out
+_MAX_HEADER_ROWS = 3  # under the names
 _N_MARKS = 5  # different cells in our column `review`, with a few that the user has ticked off
 _TOTALS = ("total", "totals", "grand total", "sum")
 _OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".pdf", ".parquet", ".json", ".gz", ".zip")
@@ -135,21 +139,24 @@ def _split(text: str, separator: str) -> Rows:
     """The rows. A marker is added after the last; a quotation mark that is never closed swallows it."""
     csv.field_size_limit(MAX_BYTES)
     lines = chain(io.StringIO(text, newline=""), [_END])
-    return (
-        (number, row) for number, row in enumerate(csv.reader(lines, delimiter=separator), 1) if row != [_END]
-    )
+    padded = re.search(rf'{re.escape(separator)} +"(?!"[^"\s{separator}])', text)  # not a quotation in a cell
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=bool(padded))
+    return ((number, row) for number, row in enumerate(rows, 1) if row != [_END])
 
 
 def _table(
     path: Path, target: str, header: list[str], rows: Rows, separator: str | None, notes: list[str]
 ) -> Sheet:
-    header = list(map(unguarded, header))
+    header, first = list(map(unguarded, header)), list(islice(rows, _N_FIRST))
+    if separator and _has_row_names(header, [row for _, row in first], separator):
+        header = ["", *header]
+        notes = [*notes, "The header is one name short, so the first column was taken for row names."]
     if len(found := matches(header, target)) > 1:
         raise SpreadsheetError(f"{path.name} has {len(found)} columns named {target!r}. Rename all but one.")
-    check_limit(path, _reach(header), MAX_COLUMNS, "columns")
-    body: dict[int, list[str]] = {}
-    width = _reach(header)
-    for number, row in rows:
+    position = found[0] if found else NO_TARGET
+    width, body, repeats, broken = _reach(header), {}, [], []
+    check_limit(path, width, MAX_COLUMNS, "columns")
+    for number, row in chain(first, rows):
         if row[-1].endswith(_END):
             raise SpreadsheetError(
                 f"Row {number} of {path.name} opens a quotation mark that is never closed."
@@ -158,24 +165,90 @@ def _table(
             if separator and reach > len(header):
                 raise SpreadsheetError(
                     f"Row {number} of {path.name} has {reach} cells, but the header has {len(header)}. "
-                    f"Put quotation marks around any cell that holds {separator!r}."
+                    f"Name every column, and put quotation marks around any cell that holds {separator!r}."
                 )
             check_limit(path, width := reach, MAX_COLUMNS, "columns")
-        if "'" in "".join(row):
+        whole = "".join(row)
+        if "'" in whole:
             row = list(map(unguarded, row))
-        if row != header:  # files pasted together repeat it
-            body[number] = row[:width]
-            check_limit(path, len(body), MAX_ROWS, "rows")
-            check_limit(path, len(body) * width, MAX_CELLS, "cells")
+        if separator and ("\n" in whole or "\r" in whole) and _holds_rows(row, separator, width):
+            broken.append(number)
+        if row == header:  # files pasted together repeat it
+            repeats.append(number)
+            continue
+        body[number] = row[:width]
+        check_limit(path, len(body), MAX_ROWS, "rows")
+        check_limit(path, len(body) * width, MAX_CELLS, "cells")
     if not body:
         raise SpreadsheetError(f"{path.name} has a header and no rows.")
-    cells = pd.DataFrame([row + [""] * (width - len(row)) for row in body.values()], list(body), dtype=object)
-    position = found[0] if found else NO_TARGET
-    if _ends_in_totals(cells, position):
-        notes = [*notes, f"Row {cells.index[-1]} looks like a row of totals, and was left out."]
-        cells = cells.iloc[:-1]
+
     header = (header + [""] * width)[:width]
-    return Sheet(path, header, cells, position, separator, notes, added_columns(header, cells, position))
+    cells = pd.DataFrame([row + [""] * (width - len(row)) for row in body.values()], list(body), dtype=object)
+    added = added_columns(header, cells, position)
+    if broken:
+        problem = (
+            f"Row {broken[0]} of {path.name} has a cell in quotation marks that seems to hold other rows"
+        )
+        if separator == "\t" and not added:  # elsewhere it may be prose, with commas and line breaks
+            raise SpreadsheetError(f"{problem}. Remove the mark that opens it.")
+        notes = [*notes, f"{problem}. If it does, they were not read: remove the mark that opens it."]
+    n_more = 0 if added else _n_header_rows(header, cells.iloc[:_N_FIRST])
+    if n_more:
+        header = [name if name.strip() else below for name, below in zip(header, cells.iloc[0], strict=True)]
+    notes = [*notes, *_left_out([*cells.index[:n_more], *repeats], "as part or a copy of the header")]
+    cells = cells.iloc[n_more:]
+    if _ends_in_totals(cells, position):
+        notes.append(f"Row {cells.index[-1]} looks like a row of totals, and was left out.")
+        cells = cells.iloc[:-1]
+    return Sheet(path, header, cells, position, separator, notes, added)
+
+
+def _has_row_names(header: list[str], rows: list[list[str]], separator: str) -> bool:
+    """R's write.table gives every row a name of its own, and the header no cell above those."""
+    names = [row[0] for row in rows]
+    if len(set(names)) < max(3, len(rows)) or any(len(row) != len(header) + 1 for row in rows):
+        return False
+    if separator == "," and names != [str(number + 1) for number in range(len(rows))]:
+        return False  # more likely a decimal comma
+    # Rows that only end in a separator, perhaps with a remark after it, start with the column that is named first.
+    return any(row[-1].strip() for row in rows) and not names_rows(header[0].strip())
+
+
+def _holds_rows(row: list[str], separator: str, width: int) -> bool:
+    """Most of the row's lines would be rows of their own: two stray quotation marks make one cell of all between."""
+    lines = re.split(r"[\r\n]+", separator.join(row))
+    if separator == "," and width <= 3:  # a line of prose has as many commas
+        lines = [line.replace(", ", " ") for line in lines]
+    return 2 * sum(line.count(separator) >= width - 1 for line in lines) > len(lines)
+
+
+def _n_header_rows(header: list[str], cells: pd.DataFrame) -> int:
+    """How many of the first rows go on with the header, as a survey's questions or a row of units do.
+
+    They hold no numbers. Where those belong they have words that never come again, or else a gap, with words
+    under all of the header's own gaps.
+    """
+    texts, named = cells.to_numpy(), np.array([bool(name.strip()) for name in header])
+    if len(texts) < 3 * _MAX_HEADER_ROWS:
+        return 0
+
+    def is_amount(text: str) -> bool:
+        return bool(looks_like_date(text) or re.match(r"\W{0,3}\d", text))
+
+    def present(column: Iterable[str]) -> list[str]:
+        return [text.strip() for text in column if text.strip().lower() not in MISSING]
+
+    rest = texts[_MAX_HEADER_ROWS:]
+    for n_rows, row in enumerate(texts[:_MAX_HEADER_ROWS]):
+        if any(map(is_amount, present(row))):
+            return n_rows
+        filled = np.array([bool(present([text])) for text in row])
+        amounts = np.array([any(column) and all(map(is_amount, column)) for column in map(present, rest.T)])
+        describes = (filled & amounts).any() and not (rest == row)[:, filled].any()
+        gaps = (~filled & amounts & (rest != "").all(axis=0)).any()
+        if not describes and not (n_rows == 0 and gaps and not named.all() and filled[~named].all()):
+            return n_rows
+    return _MAX_HEADER_ROWS
 
 
 def added_columns(header: list[str], cells: pd.DataFrame, target: int) -> list[int]:

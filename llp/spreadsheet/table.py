@@ -1,7 +1,9 @@
 """A sheet as a learning problem: classes from the target column, and features from the others."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +13,14 @@ from llp._utils.types import Array, Matrix
 from llp.exceptions import SpreadsheetError
 from llp.spreadsheet.columns import CATEGORY, DATE, LEFT_OUT, NUMBER, TARGET, TEXT, Column, examine
 from llp.spreadsheet.features import Features
-from llp.spreadsheet.sheet import MAX_CLASSES, Sheet, label_key
-from llp.spreadsheet.values import MISSING
+from llp.spreadsheet.sheet import MAX_CLASSES, Sheet, fold, label_key
+from llp.spreadsheet.values import MISSING, spaced, usual_unit
 
 ADDED_COLUMNS = ("predicted", "confidence")
+
+_ASKED, _EARLIER = "as you asked", "the result of an earlier run"
+_MAX_NAMED = 8  # columns in a note
+_MAX_REMARKS = 3  # columns that get a line each
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,8 @@ class Layout:
     lenient: frozenset[int]  # the columns that were forced to be numbers
     decimal: str | None  # None if nothing showed it
     date_order: str | None
+    units: dict[int, str | None]  # of the number columns
+    by_words: bool  # there is no text model
 
 
 @dataclass(frozen=True)
@@ -78,22 +86,77 @@ def interpret(
         if position == sheet.target:
             return _target(name, classes, y)
         if chosen.get(position) == LEFT_OUT:
-            return Column(name, LEFT_OUT, "as you asked")
+            return Column(name, LEFT_OUT, _ASKED)
         if position in sheet.added:
-            return Column(name, LEFT_OUT, "the result of an earlier run")
+            return Column(name, LEFT_OUT, _EARLIER)
         return examine(name, sheet.cells[position], chosen.get(position))
 
     columns = [column(position) for position in sheet.cells]
     decimal = settle(columns, NUMBER, sheet, decimal, usual_mark(sheet))
     date_order = settle(columns, DATE, sheet, date_order, None)
+    if not text_model:
+        split_words(columns)
     features = Features(text_model, verbose=verbose).fit(columns)
     if not features.columns:
         reasons = "; ".join([f"{c.name!r}: {c.remark}" for c in columns if c.kind != TARGET][:5])
-        raise SpreadsheetError(f"{sheet.path.name} has no column to learn from ({reasons}).")
+        raise SpreadsheetError(
+            f"{sheet.path.name} has no column to learn from ({reasons}).{_formulas(sheet)}"
+        )
     lenient = frozenset(position for position, kind in chosen.items() if kind == NUMBER)
     kinds = [(column.name, column.kind) for column in columns]
-    layout = Layout(sheet.name(sheet.target), kinds, lenient, decimal, date_order)
+    units = {place: unit_of(sheet.cells[place]) for place, (_, kind) in enumerate(kinds) if kind == NUMBER}
+    layout = Layout(sheet.name(sheet.target), kinds, lenient, decimal, date_order, units, not text_model)
+    sheet = replace(sheet, notes=sheet.notes + _notes(sheet, columns))
     return Table(sheet, columns, classes, features.transform(columns), y, features, layout)
+
+
+def split_words(columns: list[Column]) -> None:
+    """Prepare text in any script for counting its words."""
+    for column in columns:
+        if column.kind == TEXT and column.values is not None:
+            column.values = column.values.map(spaced)
+
+
+def unit_of(cells: pd.Series) -> str | None:
+    """The unit that a column of numbers is written with."""
+    return usual_unit(
+        list(islice((text for text in map(str.strip, cells) if text.lower() not in MISSING), 50))
+    )
+
+
+def _notes(sheet: Sheet, columns: list[Column]) -> list[str]:
+    """A line for the columns that are left out, and one for those beyond the first few with a surprising remark."""
+
+    def named(some: list[Column]) -> str:
+        more = f" and {len(some) - _MAX_NAMED:,} more" if len(some) > _MAX_NAMED else ""
+        return ", ".join(repr(column.name[:40]) for column in some[:_MAX_NAMED]) + more
+
+    reasons = defaultdict(list)
+    for column in columns:
+        if column.kind == LEFT_OUT and not column.surprising:
+            reasons[column.remark].append(column)
+    left_out = "; ".join(
+        f"{named(some)} ({why.replace(' (', '; ').rstrip(')')})" for why, some in reasons.items()
+    )
+    notes = [f"Columns not used: {left_out}."] if reasons else []
+    if rest := [column for column in columns if column.surprising and column.kind != TARGET][_MAX_REMARKS:]:
+        notes.append(f"See in the report how these columns were read: {named(rest)}.")
+        for column in rest:
+            column.surprising = False
+    typed = sheet.cells[sheet.target]
+    for place, column in enumerate(columns):
+        used = column.kind != LEFT_OUT and place != sheet.target
+        like_ours = used and fold(column.name).rstrip("_0123456789") == "predicted"
+        if like_ours and (sheet.cells[place] == typed)[typed != ""].mean() > 0.5:
+            notes.append(
+                f"Column {column.name!r} was learned from. If it holds earlier predictions, pass --ignore."
+            )
+    return notes
+
+
+def _formulas(sheet: Sheet) -> str:
+    """The note on formulas with no value, which may be why a column is empty."""
+    return "".join(f" {note}" for note in sheet.notes if note.startswith("Formulas"))
 
 
 def _target(name: str, classes: list[str], y: Array) -> Column:
@@ -110,7 +173,9 @@ def _labels(sheet: Sheet, missing: Sequence[str]) -> tuple[list[str], Array]:
     folded = typed.map({text: label_key(text) for text in typed.unique()})
     y, keys = pd.factorize(folded.where(~folded.isin(["", *map(label_key, missing)])), sort=True)
     if len(keys) == 0:
-        raise SpreadsheetError(f"Column {name!r} has no labels. Fill it in for a few rows of each class.")
+        raise SpreadsheetError(
+            f"Column {name!r} has no labels. Fill it in for a few rows of each class.{_formulas(sheet)}"
+        )
     if len(keys) > MAX_CLASSES:
         raise SpreadsheetError(f"Column {name!r} has {len(keys):,} classes; the limit is {MAX_CLASSES}.")
     classes = [typed[y == code].value_counts(sort=False).idxmax() for code in range(len(keys))]
@@ -141,7 +206,7 @@ def settle(
     for column in columns:
         readings = column.readings
         if readings.shape[1] > 1 and choice in readings:
-            readings = readings[[choice]]
+            readings = readings.iloc[:, [readings.columns.get_loc(choice)]]
         elif readings.shape[1] > 1:
             first, second = (readings[name] for name in readings)
             # A factor common to all rows, as between 1.234 and 1234, is lost in scaling anyway.
@@ -155,5 +220,6 @@ def settle(
                 )
         column.values = readings.iloc[:, 0].droplevel(1).reindex(sheet.cells.index)
         if n_missing := column.values.isna().sum():
-            column.remark = f"{n_missing:,} missing, filled with the median and marked"
+            gaps = f"{n_missing:,} missing, filled with the median and marked"
+            column.remark = f"{column.remark}; {gaps}" if column.remark else gaps
     return choice if matters else None

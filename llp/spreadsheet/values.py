@@ -1,8 +1,12 @@
 """Numbers and dates as people write them. Each reader takes stripped text and gives NaN where it fails."""
 
 import re
+import unicodedata
 import warnings
+from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime, time, timedelta
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -19,6 +23,8 @@ _NUMBER = re.compile(
     r"(?P<digits>[.,]?\d(?:[\d.,\s'’]*\d)?\.?)(?P<exponent>[eE][-+]?\d{1,3})?"
     rf"\s?(?P<unit>%|{_CURRENCY}|[^\W\d_]{{1,4}}(?:/[^\W\d_]{{1,3}})?|°[CF]?)?(?(open)\)|(?P<after>-?))",
 )
+_PLAIN = re.compile(r"-?\d{1,50}(?:[.,]\d{1,50})?", re.ASCII)
+_DURATION = re.compile(r"-?\d{1,9}:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?")
 _DIGITS = {
     mark: re.compile(
         rf"(?:\d*|[1-9]\d{{0,2}}(?:[{other}\s'’]\d{{2,3}})*[{other}\s'’]\d{{3}})(?:[{mark}]\d*)?"
@@ -37,6 +43,10 @@ _NAMED_MONTH = re.compile(
     re.I,
 )
 _COMPACT = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])")
+_CLOCK = re.compile(_TIME, re.I)
+
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\uff66-\uff9f]{2,}")
 
 
 def cell_text(value: object) -> str:
@@ -51,26 +61,59 @@ def cell_text(value: object) -> str:
         minutes, seconds = divmod(abs(value.total_seconds()), 60)
         clock = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
         return f"-{clock}" if value < timedelta() else clock
-    return str(value).removesuffix(".0")
+    return str(int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e21 else value)
+
+
+def spaced(text: str) -> str:
+    """The text with words that are runs of letters in any script, for counting them.
+
+    Vowel signs, which would break such a run, go. A script without spaces gives each pair of neighbouring letters.
+    """
+    if text.isascii():
+        return text
+    letters = "".join(c for c in unicodedata.normalize("NFC", text) if unicodedata.category(c)[0] != "M")
+    return _UNSPACED.sub(lambda run: f" {' '.join(map(''.join, pairwise(run[0])))} ", letters)
 
 
 def read_numbers(texts: pd.Series) -> pd.DataFrame:
     """Each text's value if the decimal mark is "." and if it is ",", in columns of those names.
 
     Signs, brackets, currencies and thousands separators are understood. A unit is too, but only the
-    commonest one: 2 kg and 500 g cannot be compared as 2 and 500.
+    commonest one: 2 kg and 500 g cannot be compared as 2 and 500. Durations are read as hours.
     """
-    found = [_NUMBER.fullmatch(text) if len(text) < _TOO_LONG else None for text in texts]
-    units = pd.Series([match["unit"] for match in found if match and match["unit"]], dtype=object)
-    usual = units.mode()[0] if 2 * len(units) > len(found) else None
-    readings = []
-    for match in found:
-        if match and (match["unit"] in (None, usual) or (usual is None and not match["unit"].isalpha())):
+    cells = texts.tolist()
+    if are_durations(cells):
+        return pd.DataFrame([[_hours(text)] * 2 for text in cells], texts.index, [".", ","], dtype=float)
+    usual, readings = usual_unit(cells), []
+    for text in cells:
+        if _PLAIN.fullmatch(text) and text[-4:-3] not in (".", ","):  # quick, since it reads one way at most
+            value = float(text.replace(",", "."))
+            readings.append((np.nan if "," in text else value, np.nan if "." in text else value))
+        elif (match := _NUMBER.fullmatch(text) if len(text) < _TOO_LONG else None) and (
+            match["unit"] in (None, usual) or (usual is None and not match["unit"].isalpha())
+        ):
             readings.append((_value(match, "."), _value(match, ",")))
         else:
             readings.append((np.nan, np.nan))
-    values = pd.DataFrame(readings, texts.index, [".", ","], dtype=float)
-    return values.where(values.abs() < 1e100)
+    values = np.array(readings).reshape(-1, 2)
+    return pd.DataFrame(np.where(abs(values) < 1e100, values, np.nan), texts.index, [".", ","])
+
+
+def usual_unit(texts: list[str]) -> str | None:
+    """The commonest unit, if most of the texts have one."""
+    found = (_NUMBER.fullmatch(text) for text in texts if len(text) < _TOO_LONG and not text[-1:].isdigit())
+    units = Counter(match["unit"] for match in found if match and match["unit"])
+    return max(sorted(units), key=units.__getitem__) if 2 * units.total() > len(texts) else None
+
+
+def are_durations(texts: Iterable[str]) -> bool:
+    """All are hours, minutes and perhaps seconds, as in 31:20:05."""
+    return all(map(_DURATION.fullmatch, texts))
+
+
+def _hours(text: str) -> float:
+    parts = (float(part) / 60**place for place, part in enumerate(text.lstrip("-").split(":")))
+    return sum(parts) * (-1 if text.startswith("-") else 1)
 
 
 def looks_numeric(texts: pd.Series) -> pd.Series:
@@ -91,6 +134,12 @@ def _value(match: re.Match[str], mark: str) -> float:
     return (-value if negative else value) / (100 if match["unit"] == "%" else 1)
 
 
+def looks_like_date(text: str) -> bool:
+    """It has the form of a date or a time. This is much quicker than reading it."""
+    forms = (_COMPACT,) if _PLAIN.fullmatch(text) else (_YEAR_FIRST, _DAY_AND_MONTH, _NAMED_MONTH, _CLOCK)
+    return any(form.fullmatch(text) for form in forms)
+
+
 def read_dates(texts: pd.Series) -> pd.DataFrame:
     """Each text as days since 1970 if the day comes first and if the month does: columns "dmy" and "mdy".
 
@@ -101,7 +150,7 @@ def read_dates(texts: pd.Series) -> pd.DataFrame:
     def matching(pattern: re.Pattern[str]) -> pd.Series:
         return texts[texts.map(lambda text: bool(pattern.fullmatch(text))).astype(bool)]
 
-    compact, clock = matching(_COMPACT), matching(re.compile(_TIME, re.I))
+    compact, clock = matching(_COMPACT), matching(_CLOCK)
     plain = pd.concat([matching(_YEAR_FIRST), matching(_NAMED_MONTH), "1970-01-01 " + clock])
     days["dmy"] = days["mdy"] = _days(compact if len(compact) == len(texts) else plain, dayfirst=False)
     if len(either := matching(_DAY_AND_MONTH)):
