@@ -24,7 +24,8 @@ from llp import LogisticLabelPropagation, LogisticLabelPropagationCV, SemiSuperv
 from llp._utils.sklearn import logistic_regression
 from llp.datasets import load_uci
 from llp.experiments import Run, compare
-from llp.experiments.protocol import evaluate, uci_split, uses_unlabeled_rows
+from llp.experiments.data import Data
+from llp.experiments.protocol import evaluate, fold_split, uci_split, uses_unlabeled_rows
 from llp.experiments.record import identify
 from llp.experiments.studies import uci
 from llp.graph import linear_neighborhood_graph
@@ -212,6 +213,20 @@ def test_a_failure_is_named_and_loses_nothing_else():
 
 
 @pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("['setosa'] * len(X)", "must return the class numbers"),
+        ("X['h']", r"IndexError.*in predict, line 3 of your code"),
+    ],
+)
+def test_a_students_slip_is_explained(body, message):
+    cell = {"__name__": "__main__", "GaussianNB": GaussianNB}
+    exec(f"class Mine(GaussianNB):\n  def predict(self, X):\n    return {body}", cell)
+    with pytest.warns(FitFailedWarning, match=message):
+        compare({"Mine": cell["Mine"]()}, {"iris": IRIS}, **SMALL)
+
+
+@pytest.mark.parametrize(
     ("change", "cause"),
     [
         ({"methods": {"NB": GaussianNB}}, "'NB' must be an estimator"),
@@ -221,6 +236,8 @@ def test_a_failure_is_named_and_loses_nothing_else():
         ({"datasets": {"iris": (IRIS[0], IRIS[1][1:])}}, "150 rows and 149 labels"),
         ({"datasets": {"iris": (IRIS[0], [None, *IRIS[1][1:]])}}, "1 rows with no label"),
         ({"datasets": {"iris": (IRIS[0], np.arange(150) / 7)}}, "150 classes"),
+        ({"datasets": {"iris": (load_iris(as_frame=True).frame, IRIS[1])}}, "'target' .* holds its labels"),
+        ({"datasets": {"iris": (IRIS[0], "target")}}, "must hold the labels"),
         ({"ratios": [40]}, "at most 1"),
         ({"ratios": [0.1], "per_class": [5]}, "not both"),
         ({"folds": 1}, "folds must be"),
@@ -278,3 +295,12 @@ def test_tables_go_to_csv_and_to_latex_that_compiles(awkward, tmp_path):
             ["pdflatex", "-interaction=nonstopmode", "all"], cwd=tmp_path, capture_output=True
         )
         assert done.returncode == 0, done.stdout.decode()
+
+
+def test_n_labels_keeps_that_many_with_every_class_among_them():
+    X, y = np.arange(120.0)[:, None], np.repeat([0, 1, 2], [114, 3, 3])
+    trials = compare({"NB": GaussianNB()}, {"rare": (X, y)}, n_labels=[9], repeats=1, n_jobs=1).trials
+    assert trials.n_labels.tolist() == trials.n_labeled.tolist() == [9] * 3
+    assert set(fold_split(Data.of("rare", (X, y)), 0, 0, n_labels=3).y) == {-1, 0, 1, 2}
+    with pytest.raises(ValueError, match="3 classes"):
+        compare({"NB": GaussianNB()}, {"rare": (X, y)}, n_labels=[2])

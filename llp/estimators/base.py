@@ -17,7 +17,7 @@ from llp._utils.labels import encode_labels, split_labels
 from llp._utils.linalg import canonical
 from llp._utils.progress import stage
 from llp._utils.types import Array, Matrix
-from llp.exceptions import OneClassWarning, UnreachedRowsWarning
+from llp.exceptions import OneClassWarning, SuspiciousClassWarning, UnreachedRowsWarning
 from llp.graph import check_graph, gaussian_graph, knn_graph, linear_neighborhood_graph, unreached_rows
 from llp.objective import labeled_rows
 
@@ -26,6 +26,7 @@ _GRAPHS: dict[str, Callable[[Matrix, int], Matrix]] = {
     "knn": knn_graph,
     "gaussian": gaussian_graph,
 }
+_BLANKS = ("", "nan", "<na>")  # what is left of a missing label once it has been turned into text
 _LARGEST_FEATURE = 1e100  # squared distances and their sums must stay finite
 _MIN_SUSPICIOUS = 10  # unlabeled rows; fewer may well all be of one class
 
@@ -70,6 +71,14 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         rows = self._rows(X, reset=True)
         classes, Y = encode_labels(y, self.unlabeled)
         check_consistent_length(rows, Y)
+        for name in classes.tolist():
+            if isinstance(name, str) and name.strip().lower() in _BLANKS:
+                warnings.warn(
+                    f"{name!r} is one of the classes. If it means that a row has no label, pass "
+                    f"unlabeled={name!r}, or put None in its place.",
+                    SuspiciousClassWarning,
+                    stacklevel=3,
+                )
         self.classes_ = classes
         return rows, Y
 

@@ -15,6 +15,7 @@ from llp._utils.progress import descent, stage
 from llp._utils.threads import LARGE
 from llp._utils.types import Array, Matrix
 from llp.estimators.base import SemiSupervisedClassifier
+from llp.exceptions import SeparableWarning
 from llp.harmonic import harmonic_solution, rough_harmonic_solution
 from llp.initialization import propagation_start, random_start
 from llp.objective import Cost, LLPCost, adaptive_eta, class_scores, labeled_rows, softmax
@@ -22,6 +23,8 @@ from llp.solver import equivalent_ridge, solve
 from llp.solver.design import Design
 
 __all__ = ["LogisticLabelPropagation"]
+
+_MIN_WIDE = 50  # features; a handful of rows in a few dimensions is a toy, and not wide data
 
 
 class _SoftmaxClassifier(SemiSupervisedClassifier):
@@ -205,9 +208,21 @@ class LogisticLabelPropagation(_BaseLLP):
         """Fit to labeled and unlabeled rows. `graph` is a ready N x N similarity, dense or sparse."""
         self._check_parameters()
         rows, Y = self._training_data(X, y)
+        self._warn_if_wide(*rows.shape)
         S, self.eta_ = self._balance(self._graph(rows, Y, graph), Y)
         design, cost = Design(rows), LLPCost(S, Y, self.eta_)  # Eq. 6
         W = self._minimize(design, cost, self._start(design, cost, S, Y), self.alpha)
         self.coef_, self.intercept_ = W[:-1].T, W[-1]
         self._transduce(Y, self._scores(rows).argmax(axis=1), ' or pass class_weight="balanced"')
         return self
+
+    def _warn_if_wide(self, n_rows: int, n_features: int) -> None:
+        """A plane can split up to twice as many rows as it has dimensions in nearly any way (Cover, 1965)."""
+        if self.alpha == 0 and n_features >= max(_MIN_WIDE, n_rows / 2):
+            warnings.warn(
+                f"With {n_features} features for {n_rows} rows and no ridge, LLP can fit nearly any labeling, "
+                "and may predict little better than chance. Set alpha (cross-validate 1, 10 and 100), or use "
+                "LogisticLabelPropagationCV.",
+                SeparableWarning,
+                stacklevel=3,
+            )

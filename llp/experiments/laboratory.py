@@ -32,6 +32,7 @@ def compare(
     *,
     ratios: Sequence[float] | None = None,
     per_class: Sequence[int] | None = None,
+    n_labels: Sequence[int] | None = None,
     folds: int = 3,
     repeats: int = 3,
     scale: bool = True,
@@ -55,9 +56,10 @@ def compare(
     datasets : dict of name to (X, y)
         X is an array, a sparse matrix or a DataFrame, and y has a class for every row. The name seeds the
         splits. The paper's six data sets get the recorded splits under any name.
-    ratios, per_class : list
-        How many training rows keep their label: a share of each class, or a number for each. Give one of
-        the two. The default is the paper's ratios, 0.1 to 0.9.
+    ratios, per_class, n_labels : list
+        How many training rows keep their label: a share of each class, a number for each, or a number in
+        all, drawn at random with at least one of each class. Give one of the three. The default is the
+        paper's ratios, 0.1 to 0.9.
     folds, repeats : int
         Stratified folds, reshuffled for each repeat.
     scale : bool
@@ -77,7 +79,14 @@ def compare(
     Result
     """
     experiment = cross_validation(
-        methods, datasets, ratios=ratios, per_class=per_class, folds=folds, repeats=repeats, scale=scale
+        methods,
+        datasets,
+        ratios=ratios,
+        per_class=per_class,
+        n_labels=n_labels,
+        folds=folds,
+        repeats=repeats,
+        scale=scale,
     )
     if run is not None:
         return Result(run.trials(experiment))
@@ -95,6 +104,7 @@ def cross_validation(
     *,
     ratios: Sequence[float] | None = None,
     per_class: Sequence[int] | None = None,
+    n_labels: Sequence[int] | None = None,
     folds: int = 3,
     repeats: int = 3,
     scale: bool = True,
@@ -102,13 +112,15 @@ def cross_validation(
     """The experiment that `compare` runs."""
     check_number(folds, "folds", 2, whole=True)
     check_number(repeats, "repeats", 1, whole=True)
-    budget, amounts = _budget(ratios, per_class)
+    budget, amounts = _budget(ratios, per_class, n_labels)
     if not isinstance(methods, Mapping):
         raise ValueError('methods must be a dict of names and estimators, such as {"SVM": SVC()}.')
     data = named_data(datasets)
     for name, one in data.items():
         if np.bincount(one.y).max() < folds:
             raise ValueError(f"Data set {name!r} has too few rows in each class for {folds} folds.")
+        if budget == "n_labels" and min(amounts) <= one.y.max():
+            raise ValueError(f"Data set {name!r} has {one.y.max() + 1} classes; n_labels cannot be fewer.")
     trials = []
     for key in grid(dataset=list(data), repeat=range(repeats), fold=range(folds), **{budget: amounts}):
         options = {"n_folds": folds, "scale": scale, budget: key[budget]}
@@ -123,8 +135,10 @@ def named_data(datasets: DataSets) -> dict[str, Data]:
     return {name: Data.of(name, pair) for name, pair in datasets.items()}
 
 
-def _budget(ratios: Any, per_class: Any) -> tuple[str, list[Any]]:
-    if per_class is None:
+def _budget(ratios: Any, per_class: Any, n_labels: Any) -> tuple[str, list[Any]]:
+    if n_labels is not None and not (ratios is None and per_class is None):
+        raise ValueError("Give n_labels alone, without ratios or per_class.")
+    if per_class is None and n_labels is None:
         shares = np.ravel(RATIOS if ratios is None else ratios).tolist()
         for share in shares:
             check_number(share, "Each of ratios", above=True)
@@ -133,10 +147,11 @@ def _budget(ratios: Any, per_class: Any) -> tuple[str, list[Any]]:
         return "ratio", sorted({round(float(share), 10) for share in shares})
     if ratios is not None:
         raise ValueError("Give either ratios or per_class, not both.")
-    counts = np.ravel(per_class).tolist()
+    budget, given = ("per_class", per_class) if n_labels is None else ("n_labels", n_labels)
+    counts = np.ravel(given).tolist()
     for count in counts:
-        check_number(count, "Each of per_class", 1, whole=True)
-    return "per_class", sorted(set(counts))
+        check_number(count, f"Each of {budget}", 1, whole=True)
+    return budget, sorted(set(counts))
 
 
 @dataclass(frozen=True)
@@ -146,7 +161,7 @@ class Result:
     Attributes
     ----------
     trials : DataFrame
-        A row for each fit: `dataset`, `repeat`, `fold`, `ratio` or `per_class`, `method`, `n_test`,
+        A row for each fit: `dataset`, `repeat`, `fold`, `ratio`, `per_class` or `n_labels`, `method`, `n_test`,
         `n_correct` and more. If any fit failed, `error` says why.
     """
 

@@ -1,7 +1,8 @@
 """What someone with few labels would use today, each given a fair chance.
 
 Every peer chooses its settings, and whether its features are standardised or scaled to [0, 1], by
-three-fold accuracy on the labeled rows. The unlabeled rows are in every training fold.
+three-fold accuracy on the labeled rows. The unlabeled rows are in every training fold. The random forest
+is the exception: scaling means nothing to it, and it is used as most people use it, at its defaults.
 """
 
 import warnings
@@ -12,6 +13,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.semi_supervised import LabelPropagation, LabelSpreading, SelfTrainingClassifier
@@ -57,7 +59,8 @@ class Peer(ClassifierMixin, BaseEstimator):
 
         with warnings.catch_warnings(), config_context(assume_finite=True, skip_parameter_validation=True):
             warnings.simplefilter("ignore")  # poor settings are among those tried
-            best = tune({"unit_range": [0, 1], **self.grid}, predict, y[labeled], tuning_folds(y[labeled]))
+            grid = {"unit_range": [0.0, 1.0], **self.grid}
+            best = tune(grid, predict, y[labeled], tuning_folds(y[labeled]) if self.grid else [])
             self.model_, self.transduction_ = fit(y, np.arange(len(y)), **best, **self.final or {})
         self.best_params_, self.scaler_ = best, scaled(best["unit_range"]).scaler
         return self
@@ -93,6 +96,10 @@ def _fit_svm(rows: ScaledRows, y: Array, C: float, width: float) -> Any:
     return SVC(C=C, gamma=1 / (width * rows.variance)).fit(rows.X[y >= 0], y[y >= 0])
 
 
+def _fit_forest(rows: ScaledRows, y: Array) -> Any:
+    return RandomForestClassifier(random_state=0).fit(rows.X[y >= 0], y[y >= 0])
+
+
 def _fit_self_training(rows: ScaledRows, y: Array, C: float, threshold: float) -> Any:
     return SelfTrainingClassifier(_logistic(rows, C), threshold=threshold).fit(rows.X, y)
 
@@ -113,6 +120,7 @@ _WIDTHS, _ALPHAS = [0.3, 0.1, 1.0], [0.8, 0.2, 0.95]
 SUPERVISED = {
     "LogisticRegression": Peer(_fit_logistic, {"C": [1, 0.1, 10, 100]}),
     "RBF SVM": Peer(_fit_svm, {"C": [10, 1, 100], "width": [1, 4, 0.25]}),
+    "Random forest": Peer(_fit_forest, {}),
 }
 SEMI_SUPERVISED = {
     "LabelSpreading kNN": _graph_peer(LabelSpreading, "knn", n_neighbors=NEIGHBORS, alpha=_ALPHAS),

@@ -84,7 +84,12 @@ class Split:
         return self.graph is not None and _takes_a_graph(model)
 
     def predict(self, model: Any) -> Array:
-        return np.ravel(model.predict(self.X_test))
+        predicted = np.ravel(model.predict(self.X_test))
+        if predicted.dtype.kind not in "biuf":
+            raise ValueError(
+                f"predict must return the class numbers given to fit; got {predicted.tolist()[0]!r}."
+            )
+        return predicted
 
 
 def uses_unlabeled_rows(model: Any) -> bool:
@@ -103,11 +108,20 @@ def _takes_a_graph(part: Any) -> bool:
 def fold_split(
     data: Data, fold: int, repeat: int, *, n_folds: int = len(FOLDS), scale: bool = True, **budget: Any
 ) -> Split:
-    """One stratified fold, with labels hidden by `ratio` or `per_class`. `scale` standardises and adds the graph."""
+    """One stratified fold, with a `ratio`, `per_class` or `n_labels`. `scale` standardises and adds the graph."""
     full, (amount,) = _fold(data, fold, repeat, n_folds, scale), budget.values()
-    return replace(
-        full, y=hide_labels(full.y, **budget, random_state=seeded(data.name, amount, fold, repeat))
-    )
+    rng = seeded(data.name, amount, fold, repeat)
+    if "n_labels" in budget:
+        return replace(full, y=_random_labels(full.y, amount, rng))
+    return replace(full, y=hide_labels(full.y, **budget, random_state=rng))
+
+
+def _random_labels(y: Array, n_labels: int, rng: np.random.RandomState) -> Array:
+    """The first rows in a random order keep their labels, except that each class's first is sure of a place."""
+    order = rng.permutation(len(y))
+    firsts = np.unique(y[order], return_index=True)[1]
+    kept = np.r_[order[firsts], np.delete(order, firsts)][:n_labels]
+    return np.where(np.isin(np.arange(len(y)), kept), y, -1)
 
 
 def uci_split(dataset: str | tuple[Any, Any], ratio: float, fold: int, repeat: int) -> Split:

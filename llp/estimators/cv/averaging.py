@@ -8,17 +8,21 @@ from typing import Self
 
 import numpy as np
 from scipy.special import softmax as normalize_exp
-from scipy.stats import binomtest
+from scipy.stats import beta
 
 from llp._utils.types import Array
 from llp.objective import softmax
 
 MIN_TESTED = 10  # labeled rows, for an estimate of accuracy
+
+# Held-out answers come from models that share most of their labels, so they vary more than independent ones.
+# Each counts as this much of a trial. It is a tuned value: docs/choosing.md has the coverage.
+_WORTH_OF_A_LABEL = 0.8
 _SHARPENINGS = 2.0 ** np.arange(-3, 3, 0.5)  # from 1/8 to nearly 6, in steps of sqrt(2)
 
-# On n rows, a Brier score worse by 1 / (6 sqrt(n)) divides a candidate's weight by e. A larger number would
+# On n rows, a Brier score worse by 1 / (5 sqrt(n)) divides a candidate's weight by e. A larger number would
 # follow the noise in the scores, and a smaller one would keep poor candidates. It is a tuned value.
-_SELECTIVITY = 6
+_SELECTIVITY = 5
 
 
 @dataclass(frozen=True)
@@ -61,16 +65,18 @@ def nested_probabilities(scores: Array, Y: Array, fold: Array, prior: Array) -> 
 
 
 def accuracy_with_interval(P: Array, Y: Array) -> tuple[float, tuple[float, float]]:
-    """Accuracy and Wilson's 95% interval; NaN if the rows are too few.
+    """Accuracy and its 95% interval, by Clopper and Pearson's rule; NaN if the rows are too few.
 
     Also NaN if a class was not tested: it might be any share of the data, and always be missed.
     """
     tested = ~np.isnan(P[:, 0])
     if tested.sum() < MIN_TESTED or Y[~tested].any():
         return np.nan, (np.nan, np.nan)
-    test = binomtest(int(np.sum(P[tested].argmax(axis=1) == Y[tested].argmax(axis=1))), int(tested.sum()))
-    low, high = test.proportion_ci(method="wilson")
-    return float(test.statistic), (float(low), float(high))
+    correct = P[tested].argmax(axis=1) == Y[tested].argmax(axis=1)
+    right, wrong = _WORTH_OF_A_LABEL * correct.sum(), _WORTH_OF_A_LABEL * (~correct).sum()
+    low = beta.ppf(0.025, right, wrong + 1) if right else 0
+    high = beta.ppf(0.975, right + 1, wrong) if wrong else 1
+    return float(correct.mean()), (float(low), float(high))
 
 
 def _calibrate(scores: Array, Y: Array) -> float:

@@ -1,6 +1,6 @@
 """The candidate models, fitted to several labelings of the same rows with all other work shared."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -14,7 +14,7 @@ from llp.solver import solve
 from llp.solver.design import Design
 
 _FORMS = (MANHATTAN, LINEAR, WHITE_LINEAR, WHITE_RBF, SPECTRAL)  # the first also estimates the class shares
-_RIDGES = (0.1, 0.01, 0.001)  # each fit starts from the one before
+_RIDGES = (0.01, 0.001)
 _STARTING_RIDGE, _PROPAGATING_RIDGE = 0.01, 0.03
 
 # A fixed budget of iterations bounds the time. Stopping early only regularises a little more.
@@ -30,12 +30,12 @@ class Candidate:
 
     @property
     def prior(self) -> float:
-        """Three of a form's four candidates do not propagate, and only one of the five forms is local."""
-        return (2 if self.propagates else 1) * (2 if self.form == SPECTRAL else 1)
+        """Two of a form's three candidates do not propagate, and only one of the five forms is local."""
+        return (2 if self.propagates else 1.5) * (2 if self.form == SPECTRAL else 1)
 
     @property
     def uses_graph(self) -> bool:
-        return self.propagates or self.form not in GRAPH_FREE
+        return self.propagates or (self.form in _FORMS and self.form not in GRAPH_FREE)
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,16 @@ class Fitted:
 
     held_out_scores: Array
     W: Array
+
+
+def ridge_path(design: Design, Y: Array, ridges: Sequence[float]) -> list[Array]:
+    """The weights of logistic regression with each ridge. Each fit starts from the one before."""
+    log_loss = LogLoss(Y, label_weights(Y)[:, None])
+    path, W = [], np.zeros((design.X.shape[1] + 1, Y.shape[1]))
+    for alpha in ridges:
+        W = solve(design, log_loss, W, alpha=alpha, tol=_SUPERVISED_TOL, max_iter=_SUPERVISED_STEPS).W
+        path.append(design.to_given(W))
+    return path
 
 
 def fit_candidates(
@@ -61,13 +71,8 @@ def fit_candidates(
         known = Y.copy()
         known[labeled[hidden[index]]] = 0
 
-        log_loss = LogLoss(known[labeled], label_weights(known[labeled])[:, None])
-        weights, W = {}, np.zeros((F.shape[1] + 1, Y.shape[1]))
-        for alpha in _RIDGES:
-            W = solve(
-                labeled_only, log_loss, W, alpha=alpha, tol=_SUPERVISED_TOL, max_iter=_SUPERVISED_STEPS
-            ).W
-            weights[Candidate(form, alpha, False)] = labeled_only.to_given(W)
+        path = ridge_path(labeled_only, known[labeled], _RIDGES)
+        weights = {Candidate(form, alpha, False): W for alpha, W in zip(_RIDGES, path, strict=True)}
         if len(labeled) < len(Y):
             start = weights[Candidate(form, _STARTING_RIDGE, False)]
             if index not in costs:

@@ -1,6 +1,7 @@
 """LLP that chooses its own settings."""
 
 import warnings
+from copy import copy
 from functools import partial
 from typing import Any, Self
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import gen_batches
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
@@ -16,24 +18,29 @@ from llp._utils.linalg import BATCH_ROWS, dense, one_blas_thread
 from llp._utils.types import Array, Matrix
 from llp.estimators.base import SemiSupervisedClassifier
 from llp.estimators.cv.active import doubtful_and_diverse
-from llp.estimators.cv.averaging import Average, accuracy_with_interval, nested_probabilities
-from llp.estimators.cv.candidates import Candidate, Fitted, fit_candidates
+from llp.estimators.cv.averaging import MIN_TESTED, Average, accuracy_with_interval, nested_probabilities
+from llp.estimators.cv.candidates import Candidate, fit_candidates
 from llp.estimators.cv.copies import merged_graph, originals
-from llp.estimators.cv.cost import label_shares
+from llp.estimators.cv.cost import expected_shares, label_shares
 from llp.estimators.cv.representations import Representations, Scaler, text_scaler
+from llp.estimators.cv.selective import JOINT, PRIORS, STANDARD, Selective, Table, fit_selective
 from llp.estimators.cv.text import text_columns
 from llp.exceptions import BaselineWarning
 from llp.graph import check_graph
 from llp.model_selection import deal_folds
 from llp.objective import class_scores, labeled_rows
 
+_LEAST_PRIOR = 0.02  # times the usual one; good held-out scores can still make up for it
+_DOUBTFUL_PRIOR = 0.2  # for a candidate that leaves the text out, or picks columns with no label to check by
+
 
 class LogisticLabelPropagationCV(SemiSupervisedClassifier):
     """LLP for one's own data: it scales the features, and chooses its form, ridge and trust in the graph.
 
-    Twenty candidates (linear and kernel forms, with and without propagation) are cross-validated on the
-    labeled rows, with the unlabeled rows in every training fold. The prediction is their calibrated average,
-    weighted by how well each did. The result does not depend on the order of the rows or the classes' names.
+    Up to 21 candidates are cross-validated on the labeled rows, with the unlabeled rows in every training
+    fold: linear and kernel forms with and without propagation, and a forest and other models that can
+    ignore a column. The prediction is their calibrated average, weighted by how well each did. The result
+    does not depend on the order of the rows or the classes' names.
 
     Parameters
     ----------
@@ -41,14 +48,14 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         As in `LogisticLabelPropagation`. The graph is built once, on the scaled features.
     cv : int
         The number of folds.
-    class_weight : None or "balanced"
+    class_weight : None, "balanced" or dict
         "balanced" predicts as if all classes were equally common. It finds more of a rare class, at the
-        price of more false alarms.
+        price of more false alarms. A dict multiplies each class's probability by its weight.
     text_features : "auto", None, slice or list of int
         The columns of X that are word weights or sentence vectors. They are scaled as one block, and the
         others one by one. "auto" takes wide, sparse input for words, unless it looks one-hot.
     random_state : int, RandomState or None
-        Seeds the folds and the kernels' landmark rows.
+        Seeds the folds, the forest and the kernels' landmark rows.
     verbose : bool
         Show progress on stderr.
 
@@ -77,10 +84,12 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
     """
 
     # What an estimator has if it was pickled before these existed.
-    class_weight: str | None = None
+    class_weight: str | dict[Any, float] | None = None
     text_features: Any = "auto"
     _columns: Any = slice(None)
     _class_factor: Any = 1.0
+    _table: Table | None = None
+    _selective: Selective | None = None
 
     def __init__(
         self,
@@ -89,7 +98,7 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         n_neighbors: int = 10,
         cv: int = 5,
         unlabeled: Any = -1,
-        class_weight: str | None = None,
+        class_weight: str | dict[Any, float] | None = None,
         text_features: Any = "auto",
         random_state: int | np.random.RandomState | None = 0,
         verbose: bool = False,
@@ -106,20 +115,21 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
     def fit(self, X: ArrayLike, y: ArrayLike, graph: ArrayLike | None = None) -> Self:
         """Fit to labeled and unlabeled rows. `graph` is a ready N x N similarity, dense or sparse."""
         check_number(self.cv, "cv", 2, whole=True)
-        check_option(self.class_weight, "class_weight", [None, "balanced"])
         rows, given = self._training_data(X, y)
         original = originals(rows, given)
         first = np.unique(original, return_index=True)[1]
-        order = _content_order(rows[first], random_generator(self.random_state))
+        rng = random_generator(self.random_state)
+        order = _content_order(rows[first], rng)
         if graph is not None:
             graph = merged_graph(check_graph(graph, len(given)), original)[order][:, order]
         distinct, Y = rows[first[order]], given[first[order]]
         labeled = labeled_rows(Y)
+        self._class_factor = self._class_weights(Y[labeled])
 
         text = text_columns(distinct, self.text_features)
         self._columns = np.flatnonzero(text) if text.any() else slice(None)
+        self._ordinary = np.flatnonzero(~text)
         self._scaler = text_scaler(distinct[:, text]) if text.any() else Scaler(distinct)
-        self.feature_importances_ = np.full(len(text), 1 / len(text))
         scaled = self._scaler.scale(distinct[:, self._columns])
         compact = self._scaler.compact(scaled)
         S = self._graph(compact, Y, graph)
@@ -129,9 +139,26 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         progress = partial(tqdm, desc="Trying models", disable=not self.verbose, ncols=80, mininterval=1)
         fold = deal_folds(pd.factorize(Y[labeled].argmax(axis=1))[0], self.cv)
         with one_blas_thread():
-            held_out = self._combine(fit_candidates(features, S, Y, fold, progress), Y[labeled], fold)
+            fitted = fit_candidates(features, S, Y, fold, progress)
+            self._weights = {candidate: one.W for candidate, one in fitted.items()}
+            scores = {candidate: one.held_out_scores for candidate, one in fitted.items()}
+            self._table = self._selective = None
+            if not text.all():
+                table = distinct[:, ~text]
+                self._table = Table(table, Scaler(table) if text.any() else self._scaler, labeled)
+                self._selective, more = fit_selective(
+                    self._table, table, self._text_of(compact), Y, fold, rng.randint(2**30)
+                )
+                scores |= more
+            prior = np.array([self._prior(candidate, fold, graph is not None) for candidate in scores])
+            held_out = self._combine(scores, prior, Y[labeled], fold)
+        self.feature_importances_ = self._importances(text, scaled, Y)
         self.cv_proba_ = held_out[pd.Index(order[labeled]).get_indexer(original[labeled_rows(given)])]
-        self._transduce(given, self._probabilities(rows).argmax(axis=1), self._remedy(" or pass {}"))
+        P = self._probabilities(distinct)
+        if self.class_weight is None:
+            self._class_factor = _lean_to_common_classes(P[~labeled], Y[labeled])
+            P = self._reweighted(P)
+        self._transduce(given, P.argmax(axis=1)[np.argsort(order)[original]], self._remedy(" or pass {}"))
         if doubt := self._doubt():
             warnings.warn(doubt, BaselineWarning, stacklevel=2)
         return self
@@ -141,9 +168,16 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         return self._probabilities(self._rows(X))
 
     def embed(self, X: ArrayLike) -> Array:
-        """The rows as the graph sees them: scaled, and reduced to at most 200 dimensions."""
+        """The rows as the graph sees them: scaled, and reduced to at most 200 dimensions.
+
+        Where there is text, the graph sees only that. The other columns then follow it, at half the scale.
+        """
         rows = self._rows(X)
-        return self._scaler.compact(self._scaler.scale(rows[:, self._columns]))
+        compact = self._scaler.compact(self._scaler.scale(rows[:, self._columns]))
+        if self._table is None or not self._has_text:
+            return compact
+        scaler = self._table.scaler
+        return np.c_[compact, scaler.compact(scaler.scale(rows[:, self._ordinary])) / 2]
 
     def rows_to_label(self, X: ArrayLike, n_rows: int = 10) -> Array:
         """Positions in X of the rows whose labels would teach the most. Pass rows that have no label yet."""
@@ -154,9 +188,10 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         """What was chosen, and how well it did, in words."""
         check_is_fitted(self)
         best = self.cv_results_.iloc[0]
+        penalty = f"alpha={best.alpha:g}, " if best.alpha else ""
         text = (
             f"Models that propagate labels have {self.graph_trust_:.0%} of the weight. The heaviest ({best.weight:.0%}): "
-            f"{best.form}, alpha={best.alpha:g}, {'with' if best.propagates else 'without'} propagation.\n"
+            f"{best.form}, {penalty}{'with' if best.propagates else 'without'} propagation.\n"
         )
         if np.isnan(self.cv_score_):
             return text + self._why_no_estimate()
@@ -188,7 +223,7 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
     def _doubt(self) -> str:
         """What to tell the user if the model does not beat the baseline, and otherwise nothing."""
         measure, score, baseline = "accuracy", self.cv_score_, self.baseline_score_
-        if self.class_weight == "balanced":  # it gives up accuracy on purpose
+        if self.class_weight:  # it gives up accuracy on purpose
             measure, score, baseline = "mean recall", self.class_recall_.mean(), 1 / len(self.classes_)
         if np.isnan(self.cv_score_) or score > baseline + 1e-9:
             return ""
@@ -201,31 +236,81 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
     def _remedy(self, sentence: str) -> str:
         return "" if self.class_weight else sentence.format('class_weight="balanced"')
 
-    def _combine(self, fitted: dict[Candidate, Fitted], Y: Array, fold: Array) -> Array:
+    def _combine(self, held_out_scores: dict[Candidate, Array], prior: Array, Y: Array, fold: Array) -> Array:
         """Weigh the candidates and set the estimates. Returns the labeled rows' held-out probabilities."""
-        scores, tested = np.array([one.held_out_scores for one in fitted.values()]), fold >= 0
-        prior = np.array([candidate.prior for candidate in fitted], dtype=float)
+        candidates, scores, tested = (
+            list(held_out_scores),
+            np.array(list(held_out_scores.values())),
+            fold >= 0,
+        )
         self._average = Average.fit(scores[:, tested], Y[tested], prior)
-        self._weights = {candidate: one.W for candidate, one in fitted.items()}
 
-        self._class_factor = 1 / label_shares(Y) if self.class_weight == "balanced" else 1.0
         held_out = self._reweighted(nested_probabilities(scores, Y, fold, prior))
         right = np.where(tested, held_out.argmax(axis=1) == Y.argmax(axis=1), np.nan)
         self.class_recall_ = np.array([right[members].mean() for members in Y.T > 0])
         self.baseline_score_ = float(Y.mean(axis=0).max())
         self.cv_score_, self.cv_interval_ = accuracy_with_interval(held_out, Y)
-        free = np.array([not candidate.uses_graph for candidate in fitted])
+        free = np.array([not candidate.uses_graph for candidate in candidates])
+        self._supervised_average = Average.fit(scores[:, tested], Y[tested], prior * free)
         supervised = self._reweighted(nested_probabilities(scores[free], Y, fold, prior[free]))
         self.supervised_score_, self.supervised_interval_ = accuracy_with_interval(supervised, Y)
 
         correct = pd.DataFrame(scores[:, tested].argmax(axis=2) == Y[tested].argmax(axis=1))
-        results = pd.DataFrame(list(fitted)).assign(
+        results = pd.DataFrame(candidates).assign(
             brier=self._average.brier, accuracy=correct.mean(axis=1), weight=self._average.weight
         )
         self.cv_results_ = results.sort_values("weight", ascending=False, kind="stable", ignore_index=True)
         self.best_params_ = self.cv_results_[["form", "alpha", "propagates"]].to_dict("records")[0]
         self.graph_trust_ = float(results.weight[results.propagates].sum())
         return held_out
+
+    def _class_weights(self, Y: Array) -> Array | float:
+        if not isinstance(self.class_weight, dict):
+            check_option(self.class_weight, "class_weight, unless a dict,", [None, "balanced"])
+            return 1 / label_shares(Y) if self.class_weight else 1.0
+        weights = compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
+        for weight in weights:
+            check_number(weight, "Each class_weight", above=True)
+        return weights
+
+    def _prior(self, candidate: Candidate, fold: Array, has_own_graph: bool) -> float:
+        """A candidate's weight before any label is tested."""
+        if (
+            candidate in self._weights
+        ):  # these go by distances, which say less the more columns are categories
+            numeric = 1 if has_own_graph else 1 - self._scaler.indicator_share
+            return candidate.prior * max(numeric**4, _LEAST_PRIOR)
+        is_doubtful = self._has_text or (candidate != STANDARD and (fold < 0).all())
+        return PRIORS[candidate] * (_DOUBTFUL_PRIOR if is_doubtful and candidate != JOINT else 1)
+
+    @property
+    def _has_text(self) -> bool:
+        return not isinstance(self._columns, slice)
+
+    def _text_of(self, compact: Array) -> Array:
+        return compact if self._has_text else compact[:, :0]
+
+    def _importances(self, text: Array, scaled: Matrix, Y: Array) -> Array:
+        """Text gets the weight of the candidates that read it, shared out by how the classes' means differ."""
+        importances = np.zeros(len(text))
+        if self._selective is not None:
+            importances[~text] = self._selective.importances()
+        if text.any():
+            means = (scaled.T @ Y) / Y.sum(axis=0)
+            differences = means.var(axis=1) + np.finfo(float).tiny
+            weight = self.cv_results_.groupby("form").weight.sum()
+            share = weight[list({one.form for one in self._weights})].sum()
+            if self._selective is not None:
+                share += weight[JOINT.form] * self._selective.text_share()
+            importances *= max(1 - share, 0)
+            importances[text] = share * (differences / differences.sum())
+        return importances / importances.sum()
+
+    def _without_graph(self) -> Self:
+        """A copy that averages only the candidates that do not use the graph, to measure what it adds."""
+        other = copy(self)
+        other._average = self._supervised_average
+        return other
 
     def _probabilities(self, X: Matrix) -> Array:
         P = np.empty((X.shape[0], len(self.classes_)))
@@ -235,13 +320,28 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
             compact = self._scaler.compact(scaled)
             views = {form: self._views.features(form, scaled, compact) for form in forms}
             scores = [class_scores(views[candidate.form], W) for candidate, W in self._weights.items()]
+            if self._table is not None and self._selective is not None:
+                rows = self._table.rows(X[batch][:, self._ordinary], self._text_of(compact))
+                scores += self._selective.scores(rows).values()
             P[batch] = self._average(np.array(scores))
         return self._reweighted(P)
 
     def _reweighted(self, P: Array) -> Array:
-        """Bayes' rule for the classes' shares that `class_weight` asks for."""
+        """Bayes' rule for the classes' shares that we expect, or that `class_weight` asks for."""
         P = P * self._class_factor
         return P / P.sum(axis=1, keepdims=True)
+
+
+def _lean_to_common_classes(P: Array, Y: Array) -> Array | float:
+    """A factor for each class's probability, given the probabilities P of the unlabeled rows.
+
+    Equally many labels of each class were hardly drawn at random, and hide which class is common. The
+    predictions show it, though less reliably the more classes there are.
+    """
+    counts = Y.sum(axis=0)
+    if np.ptp(counts) > 0 or counts[0] < 2 or not len(P) >= len(Y) >= MIN_TESTED:
+        return 1.0
+    return expected_shares(Y, P.argmax(axis=1)) ** (1 / (len(counts) - 1))
 
 
 def _listed(items: list[str], at_most: int = 10) -> str:

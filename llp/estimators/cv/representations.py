@@ -21,6 +21,7 @@ SPECTRAL = "graph spectrum"
 GRAPH_FREE = (LINEAR, MANHATTAN)
 
 _MAX_DIMENSIONS, _N_TOPICS = 200, 100  # kept of a table and of text, which bounds the search for neighbours
+_INDICATOR_WEIGHT = 0.4  # at full weight, rows would be grouped by their categories, relevant or not
 _SCALING_ROWS = 5000  # enough to estimate a view's variance
 
 # Each fit takes time in proportion to its features, so these bound the kernels and the spectrum.
@@ -41,8 +42,11 @@ class Scaler:
 
     A table: each column is standardised, its tails are compressed by arcsinh, and it is shrunk by
     sqrt(deviation / range), so that neither outliers nor rare indicators decide who is near whom.
+    Indicators, the columns with two values, are shrunk further.
     Word weights (`is_text`): columns keep their weights, and rows get unit length.
     """
+
+    indicator_share = 0.0
 
     def __init__(self, X: Matrix, is_text: bool = False) -> None:
         self.is_text = is_text
@@ -59,6 +63,10 @@ class Scaler:
         varies = deviation > ROUNDING * np.abs(self.mean)
         self.deviation = np.where(varies, deviation, np.inf)
         self.factor = np.sqrt(deviation / np.where(varies, span, np.inf))
+        self.is_indicator = varies & ((X == X.min(axis=0)) | (X == X.max(axis=0))).all(axis=0)
+        self.indicator_share = self.is_indicator.sum() / max(varies.sum(), 1)
+        self.evenness = np.sqrt(2) * self.factor  # of an indicator: 1 if its two values are equally common
+        self.factor *= np.where(self.is_indicator, _INDICATOR_WEIGHT * self.evenness, 1)
         self.factor *= unit_scale(self.scale(X))
         if X.shape[1] > _MAX_DIMENSIONS:
             self.reducer = PCA(min(_MAX_DIMENSIONS, len(X) - 1), random_state=0).fit(self.scale(X))
@@ -97,7 +105,7 @@ def text_scaler(X: Matrix) -> Scaler:
     return VectorScaler(X) if n_negative > X.shape[0] * X.shape[1] / 20 else Scaler(X, is_text=True)
 
 
-def _leading_features(X: Array, landmarks: Array, rank: int, kernel: str) -> tuple[KernelMap, Array]:
+def leading_features(X: Array, landmarks: Array, rank: int | None, kernel: str) -> tuple[KernelMap, Array]:
     """A kernel as wide as its landmarks' mean distance, and the root that gives features of total variance 1."""
     metric = "manhattan" if kernel == "manhattan" else "sqeuclidean"
     width = pairwise_distances(X[landmarks], metric=metric).mean() or 1.0
@@ -158,8 +166,8 @@ class Representations:
         others = np.setdiff1d(np.arange(len(labeled)), chosen)[:n_others]
         landmarks, rank = np.r_[chosen, others], max(_MIN_RANK, len(chosen))
         self.kernels = {
-            MANHATTAN: _leading_features(compact if self.is_text else scaled, landmarks, rank, "manhattan"),
-            WHITE_RBF: _leading_features(compact @ self.whitening, landmarks, rank, "rbf"),
+            MANHATTAN: leading_features(compact if self.is_text else scaled, landmarks, rank, "manhattan"),
+            WHITE_RBF: leading_features(compact @ self.whitening, landmarks, rank, "rbf"),
         }
 
     def features(self, name: str, scaled: Matrix, compact: Array) -> Matrix:

@@ -98,6 +98,9 @@ def on_unlabeled_rows(model: Any, split: Split) -> Row:
     for name in ("cv_score", "supervised_score", "graph_trust"):
         if hasattr(model, f"{name}_"):
             row[name] = round(getattr(model, f"{name}_"), 4)
+    if isinstance(model, LogisticLabelPropagationCV):
+        row["cv_low"], row["cv_high"] = np.round(model.cv_interval_, 4)
+        row["n_correct_without_graph"] = int(np.sum(split.predict(model._without_graph()) == split.y_test))
     return row
 
 
@@ -120,6 +123,43 @@ def table(trials: pd.DataFrame, rows: str = "test") -> pd.DataFrame:
         columns[f"Our lead, {budget}"] = lead(means.loc[budget], OURS).apply(with_interval, test_over_train=0)
     order = means.mean().sort_values(ascending=False).index
     return pd.DataFrame(columns).reindex(order).fillna("").rename_axis("Method")
+
+
+def mixed_tables() -> pd.DataFrame:
+    """The trials of benchmarks/mixed_tables.py."""
+    return pd.read_csv(DATA / "benchmarks" / "mixed_tables.csv")
+
+
+def with_graph_left_out(trials: pd.DataFrame) -> pd.DataFrame:
+    """The trials, and as one more method, our estimator's average of the candidates that use no graph."""
+    ours = trials[trials.method == OURS]
+    without = ours.assign(method=f"{OURS} without the graph", n_correct=ours.n_correct_without_graph)
+    return pd.concat([trials, without], ignore_index=True)
+
+
+def table_by_data_set(trials: pd.DataFrame) -> pd.DataFrame:
+    """Mean test accuracy on each data set: a column for each budget, with every method's figure in it."""
+    means = accuracy(trials).groupby(["budget", "dataset"]).mean().map(percent)
+    cells = means[trials.method.unique()].agg(" / ".join, axis=1).unstack("budget")
+    return cells[trials.budget.unique()].rename_axis("Data set")
+
+
+def honesty(groups: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """How our estimator's statements about itself held on the unlabeled rows, for some tables of trials."""
+    rows = {}
+    for name, trials in groups.items():
+        for budget, ours in trials[trials.method == OURS].groupby("budget", sort=False):
+            estimated = ours.dropna(subset="cv_score")
+            truth = estimated.n_unlabeled_correct / estimated.n_unlabeled
+            held = truth.between(estimated.cv_low, estimated.cv_high)
+            bins = confidence_bins(ours, OURS, budget)
+            rows[f"{name}, {budget}"] = {
+                "Interval holds the truth": f"{held.sum()} of {len(held)} ({held.mean():.0%})",
+                "Estimate less truth": f"{100 * (estimated.cv_score - truth).mean():+.1f}",
+                "Calibration error": percent(bins.share @ (bins.confidence - bins.accuracy).abs()),
+                "Right at confidence over 0.9": percent(bins.accuracy.get(len(CONFIDENCE_BINS) - 2, np.nan)),
+            }
+    return pd.DataFrame(rows).T.rename_axis("Data sets and labels")
 
 
 def leads_by_table(trials: pd.DataFrame) -> pd.DataFrame:

@@ -24,7 +24,8 @@ ASKING = f"{OURS}, asking"
 LABELS_PER_CLASS = (1, 2, 4, 8, 16)
 METHODS = {
     OURS: LogisticLabelPropagationCV(),
-    **SUPERVISED,
+    "LogisticRegression": SUPERVISED["LogisticRegression"],
+    "RBF SVM": SUPERVISED["RBF SVM"],
     "LabelSpreading kNN": SEMI_SUPERVISED["LabelSpreading kNN"],
 }
 

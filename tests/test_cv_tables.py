@@ -1,0 +1,161 @@
+"""`LogisticLabelPropagationCV` on mixed tables and text, and the honesty of what it reports."""
+
+import warnings
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from llp import (
+    BaselineWarning,
+    LogisticLabelPropagation,
+    LogisticLabelPropagationCV,
+    SeparableWarning,
+    SuspiciousClassWarning,
+)
+from llp.datasets import hide_labels
+from llp.estimators.cv.copies import originals
+from llp.estimators.cv.text import text_columns
+from llp.objective import label_matrix
+
+pytestmark = pytest.mark.filterwarnings("ignore::llp.UnreachedRowsWarning", "ignore::llp.OneClassWarning")
+
+
+@pytest.fixture
+def rng():
+    return np.random.RandomState(0)
+
+
+def fit(X, y, **settings):
+    return LogisticLabelPropagationCV(cv=3, **settings).fit(X, y)
+
+
+def category(rng, n_rows, n_values):
+    return np.eye(n_values)[rng.randint(n_values, size=n_rows)]
+
+
+def words(rng, topic):
+    """Each topic has five words of its own, among 150 that all use."""
+    own = np.repeat(np.eye(topic.max() + 1), 5, axis=1)[topic]
+    return normalize(rng.poisson(np.c_[0.6 * own, np.full((len(topic), 150), 0.03)]))
+
+
+def first(truth, n_labels):
+    return np.where(np.arange(len(truth)) < n_labels, truth, -1)
+
+
+def test_an_irrelevant_category_costs_little(rng):
+    truth = np.arange(300) % 3
+    X = rng.normal(size=(300, 3)) + 2.2 * np.outer(truth, [1, 1, 0])
+    beside = np.c_[X, category(rng, 300, 4)]
+    draws = [hide_labels(truth, per_class=4, random_state=seed) for seed in range(3)]
+    losses = [fit(X, y).score(X, truth) - fit(beside, y).score(beside, truth) for y in draws]
+    assert np.mean(losses) < 0.04
+
+
+def test_a_threshold_is_found_among_one_hot_columns(rng):
+    age = rng.randint(18, 75, 300)
+    X, truth = np.column_stack([age, *(category(rng, 300, 45) for _ in range(3))]), 1 * (age > 45)
+    model = fit(sparse.csr_array(X), first(truth, 40))
+    assert model.score(X, truth) > 0.95
+    assert model.feature_importances_[0] > 0.8
+    assert model.feature_importances_.sum() == pytest.approx(1)
+
+
+def test_columns_are_not_chosen_by_the_labels_that_test_them(rng):
+    """Among 150 columns of noise some follow any 40 labels, and a model that knew which would score well."""
+    X, y = rng.normal(size=(60, 150)), first(np.arange(60) % 2, 40)
+    with warnings.catch_warnings(action="ignore", category=BaselineWarning):
+        assert fit(X, y).cv_results_.accuracy.max() < 0.75
+
+
+def test_words_are_guessed_to_be_text_and_a_number_beside_them_is_not(rng):
+    X = np.c_[rng.rand(200), words(rng, np.arange(200) % 4)]
+    assert text_columns(X, "auto").tolist() == [False] + [True] * 170
+    assert text_columns(1.0 * (X[:, 1:] > 0), "auto").all()
+    assert not text_columns(X, None).any()
+
+
+@pytest.mark.parametrize("wrong", ["words", [3], [0.5], 1])
+def test_wrong_text_features_are_named(wrong):
+    with pytest.raises(ValueError, match="text_features must be"):
+        text_columns(np.eye(3), wrong)
+
+
+@pytest.mark.parametrize("telling", ["text", "date"])
+def test_text_and_a_column_beside_it_do_not_drown_each_other(rng, telling):
+    topic, date = np.arange(240) % 12, 1.7e9 + 3e7 * rng.rand(240)
+    X = sparse.csr_array(np.c_[date, words(rng, topic)])
+    truth = topic if telling == "text" else 1 * (date > np.median(date))
+    model = fit(X, first(truth, 48), text_features=slice(1, None))
+    assert model.score(X, truth) > 0.85
+    assert (model.feature_importances_[0] > 0.5) == (telling == "date")
+
+
+def test_sentence_vectors_keep_their_geometry(rng):
+    """Most coordinates are faint noise, which standardising would make as loud as the rest."""
+    truth = np.arange(150) % 5
+    X = normalize(
+        np.c_[np.eye(5)[truth] + 0.2 * rng.normal(size=(150, 5)), 0.01 * rng.normal(size=(150, 379))]
+    )
+    assert fit(X, first(truth, 5), text_features=slice(None)).score(X, truth) > 0.97
+
+
+def test_copies_count_once(rng):
+    X = rng.normal(size=(90, 4))
+    y = first(1 * (X[:, 0] + rng.normal(size=90) > 0), 30)
+    once, twice = fit(X, y), fit(np.repeat(X, 2, axis=0), np.repeat(y, 2))
+    assert (twice.cv_score_, twice.cv_interval_) == (once.cv_score_, once.cv_interval_)
+    np.testing.assert_allclose(twice.cv_proba_, np.repeat(once.cv_proba_, 2, axis=0))
+    np.testing.assert_array_equal(twice.transduction_, np.repeat(once.transduction_, 2))
+
+
+@pytest.mark.parametrize("n_labels", [10, 60, 200])
+def test_equal_rows_of_few_categories_are_not_copies(rng, n_labels):
+    X = np.c_[category(rng, 200, 3), category(rng, 200, 4)]
+    assert len(set(originals(X, label_matrix(first(X[:, 0].astype(int), n_labels))))) == 200
+
+
+def test_an_untested_class_leaves_no_estimate(rng):
+    model = fit(rng.normal(size=(40, 2)), ["ham"] * 12 + ["spam"] + [None] * 27)
+    assert np.isnan([model.cv_score_, model.supervised_score_, model.class_recall_[1]]).all()
+    assert model.class_recall_[0] > 0.8
+    assert "Label more of 'spam'" in model.summary()
+
+
+def test_a_rare_class_is_reported_and_can_be_favoured(rng):
+    truth = 1 * (np.arange(400) % 10 == 0)
+    X, y = rng.normal(size=(400, 2)) + 0.7 * truth[:, None], first(truth, 300)
+    with pytest.warns(BaselineWarning, match='90%.*class_weight="balanced"'):
+        plain = fit(X, y)
+    assert plain.baseline_score_ == 0.9
+    assert plain.class_recall_ @ [0.9, 0.1] == pytest.approx(plain.cv_score_)
+    assert "no better than" in plain.summary()
+    with warnings.catch_warnings(action="error", category=BaselineWarning):
+        balanced = fit(X, y, class_weight="balanced")
+    assert balanced.predict(X)[truth == 1].mean() > plain.predict(X)[truth == 1].mean() + 0.3
+
+
+def test_equally_many_labels_do_not_hide_the_common_class(rng):
+    truth = 1 * (np.arange(400) % 10 == 0)
+    X, y = rng.normal(size=(400, 2)) + 1.5 * truth[:, None], hide_labels(truth, per_class=8)
+    assert fit(X, y).score(X, truth) > fit(X, y, class_weight="balanced").score(X, truth) + 0.02
+
+
+def test_plain_llp_warns_on_wide_data_without_a_ridge(rng):
+    X, y = rng.normal(size=(80, 60)), first(np.arange(80) % 2, 10)
+    with pytest.warns(SeparableWarning, match="Set alpha"):
+        LogisticLabelPropagation(tol=0.01).fit(X, y)
+    with warnings.catch_warnings(action="error", category=SeparableWarning):
+        LogisticLabelPropagation(tol=0.01, alpha=1).fit(X, y)
+        LogisticLabelPropagation(tol=0.01).fit(X[:, :10], y)
+
+
+@pytest.mark.parametrize("blank", ["", "nan"])
+def test_a_blank_that_becomes_a_class_is_pointed_out(blank):
+    X, y = [[0], [1], [2]], ["a", "b", blank]
+    with pytest.warns(SuspiciousClassWarning, match=f"unlabeled={blank!r}"):
+        LogisticLabelPropagation().fit(X, y)
+    with warnings.catch_warnings(action="error", category=SuspiciousClassWarning):
+        LogisticLabelPropagation(unlabeled=blank).fit(X, y)
