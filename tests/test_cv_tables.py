@@ -117,6 +117,13 @@ def test_equal_rows_of_few_categories_are_not_copies(rng, n_labels):
     assert len(set(originals(X, label_matrix(first(X[:, 0].astype(int), n_labels))))) == 200
 
 
+def test_order_and_names_do_not_matter_among_equal_rows(rng):
+    X = np.c_[category(rng, 120, 3), category(rng, 120, 4)]
+    y, order = first(1 * (X[:, 0] + rng.normal(0, 0.5, 120) > 0.5), 40), rng.permutation(120)
+    model, other = fit(X, y), fit(X[order], np.array(["b", "a", None])[y[order]])
+    np.testing.assert_allclose(other.predict_proba(X)[:, ::-1], model.predict_proba(X), atol=1e-3)
+
+
 def test_an_untested_class_leaves_no_estimate(rng):
     model = fit(rng.normal(size=(40, 2)), ["ham"] * 12 + ["spam"] + [None] * 27)
     assert np.isnan([model.cv_score_, model.supervised_score_, model.class_recall_[1]]).all()

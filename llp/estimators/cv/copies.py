@@ -17,7 +17,7 @@ def originals(X: Matrix, Y: Array) -> Array:
     Copies have the same values and the same label, or none. Equal rows are not copies where their labels
     disagree, or where the table has so few values that equal rows are natural.
     """
-    group, labeled = _equal_rows(X), labeled_rows(Y)
+    group, labeled = equal_rows(X), labeled_rows(Y)
     if group.max() + 1 == len(group) or _are_natural(X, group, labeled):
         return np.arange(len(group))
     label = pd.Series(Y.argmax(axis=1)).where(labeled)
@@ -34,7 +34,8 @@ def merged_graph(S: Matrix, original: Array) -> Matrix:
     return sparse.csr_array(merged - sparse.diags_array(merged.diagonal()))
 
 
-def _equal_rows(X: Matrix) -> Array:
+def equal_rows(X: Matrix) -> Array:
+    """A number for each row, counted from 0, which it shares with the rows of the same values."""
     if isinstance(X, np.ndarray):
         keys = [hash((row + 0.0).tobytes()) for row in X]  # adding 0.0 turns -0.0 into 0.0
     else:

@@ -20,7 +20,7 @@ from llp.estimators.base import SemiSupervisedClassifier
 from llp.estimators.cv.active import doubtful_and_diverse
 from llp.estimators.cv.averaging import MIN_TESTED, Average, accuracy_with_interval, nested_probabilities
 from llp.estimators.cv.candidates import Candidate, fit_candidates
-from llp.estimators.cv.copies import merged_graph, originals
+from llp.estimators.cv.copies import equal_rows, merged_graph, originals
 from llp.estimators.cv.cost import expected_shares, label_shares
 from llp.estimators.cv.representations import Representations, Scaler, text_scaler
 from llp.estimators.cv.selective import JOINT, PRIORS, STANDARD, Selective, Table, fit_selective
@@ -119,7 +119,7 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         original = originals(rows, given)
         first = np.unique(original, return_index=True)[1]
         rng = random_generator(self.random_state)
-        order = _content_order(rows[first], rng)
+        order = _content_order(rows[first], given[first], rng)
         if graph is not None:
             graph = merged_graph(check_graph(graph, len(given)), original)[order][:, order]
         distinct, Y = rows[first[order]], given[first[order]]
@@ -349,8 +349,14 @@ def _listed(items: list[str], at_most: int = 10) -> str:
     return ", ".join(items[:at_most]) + more
 
 
-def _content_order(X: Matrix, rng: np.random.RandomState) -> Array:
-    """A random order of the rows that depends on their values, and not on their units or given order."""
+def _content_order(X: Matrix, Y: Array, rng: np.random.RandomState) -> Array:
+    """A random order of the rows that depends on their values, and not on their units or given order.
+
+    Equal rows are told apart by their labels, and a class by where its rows lie, so that names do not matter.
+    """
     span = dense(X.max(axis=0) - X.min(axis=0)).ravel()
     projection = X @ (rng.standard_normal(X.shape[1]) / np.where(span > 0, span, np.inf))
-    return np.argsort(projection, kind="stable")[rng.permutation(X.shape[0])]
+    group = equal_rows(X)
+    projection = projection[np.unique(group, return_index=True)[1]][group]  # rounding depends on the position
+    centres = projection @ Y / Y.sum(axis=0)
+    return np.lexsort((Y @ centres, labeled_rows(Y), projection))[rng.permutation(X.shape[0])]
