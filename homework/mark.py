@@ -123,7 +123,8 @@ def run_notebook(cells: list[str], timeout: float) -> tuple[dict[str, list[check
 
 def code_cells(path: Path) -> list[str]:
     cells = json.loads(path.read_text(encoding="utf-8-sig"))["cells"]
-    return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    marked = [cell for cell in cells if "unmarked" not in cell.get("metadata", {}).get("tags", [])]
+    return ["".join(cell["source"]) for cell in marked if cell["cell_type"] == "code"]
 
 
 def long_lines(code: str) -> set[str]:
@@ -145,7 +146,9 @@ def mark(path: Path, timeout: float) -> dict[str, str | int]:
     marks, feedback = dict.fromkeys(STEP_COLUMNS.values(), 0), []
     for part in checks.PARTS:
         message = checks.fault(part, observed.get(part.key, ["It did not finish."]), expected)
-        if message:
+        if message == checks.NOT_WRITTEN:
+            feedback.append(f"Step {part.step}. {message}")
+        elif message:
             feedback.append(f"Step {part.key}. {message[:200]}")
         else:
             marks[STEP_COLUMNS[part.step]] += part.marks
@@ -155,7 +158,7 @@ def mark(path: Path, timeout: float) -> dict[str, str | int]:
     if (copied := copied_lines(code)) >= COPIED_LINES:
         flags.append(f"{copied} lines are copied from notebook 00.")
     name = re.search(r"""^NAME\s*=\s*(["'])(.*?)\1""", code, re.MULTILINE)
-    notes = {"flags": " ".join(flags), "feedback": " | ".join(feedback)}
+    notes = {"flags": " ".join(flags), "feedback": " | ".join(dict.fromkeys(feedback))}
     return {"name": name[2][:200] if name else "", "total": sum(marks.values()), **marks, **notes}
 
 

@@ -78,7 +78,7 @@ def test_every_recorded_method_runs_and_llp_is_label_propagation():
     rows = first_fold(eth80.experiment(eth80.METHODS | eth80.EXTRA_METHODS, [(0, 2)]))
     assert (rows.n_correct > 16).all()
     assert rows.n_as_harmonic["LLP"] == 64
-    assert rows.setting["Ridge LLP"] in [f"alpha={alpha}" for alpha in eth80.RIDGES]
+    assert rows.setting["Ridge LLP"] in [f"alpha={alpha:g}" for alpha in eth80.RIDGES]
 
 
 def test_fitting_in_the_span_of_the_labeled_rows_changes_nothing():

@@ -36,12 +36,17 @@ class Data:
     def of(cls, name: str, pair: Any) -> Self:
         """One of the paper's data sets keeps the paper's name, and so its splits, whatever it is called here."""
         if not (isinstance(pair, tuple | list) and len(pair) == 2):
-            raise ValueError(f"Data set {name!r} must be a pair (X, y); got {type(pair).__name__}.")
+            raise ValueError(
+                f"Data set {name!r} must be a pair (X, y), as from load_wine(return_X_y=True); "
+                f"got {type(pair).__name__}."
+            )
         X, labels = pair
         if sparse.issparse(X):
             X = sparse.csr_array(X)
         elif not isinstance(X, pd.DataFrame):
             X = np.asarray(X)
+        if np.ndim(labels) == 0:
+            raise ValueError(f"The y of data set {name!r} must hold the labels, as frame[{labels!r}] does.")
         labels = column_or_1d(np.asarray(labels, dtype=object))
         if X.shape[0] != len(labels):
             raise ValueError(f"Data set {name!r} has {X.shape[0]} rows and {len(labels)} labels.")
@@ -56,6 +61,12 @@ class Data:
                 f"Data set {name!r} has {len(classes)} classes in {len(y)} rows. It needs two or more, with "
                 "several rows each."
             )
+        if isinstance(X, pd.DataFrame):
+            for column, values in X.items():
+                if values.tolist() == labels.tolist():
+                    raise ValueError(
+                        f"Column {column!r} of data set {name!r} holds its labels. Drop it from X."
+                    )
         digest = _digest(X, y)
         return cls(_papers_names().get(digest, str(name)), digest, X, y)
 

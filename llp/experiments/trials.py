@@ -1,5 +1,6 @@
 """An experiment as a list of independent, separately seeded trials, and running them on all cores."""
 
+import traceback
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ from sklearn import clone
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from llp.exceptions import OneClassWarning, UnreachedRowsWarning
+from llp.exceptions import BaselineWarning, OneClassWarning, SeparableWarning, UnreachedRowsWarning
 from llp.experiments.agreement import UNSTABLE_SHARE
 from llp.experiments.claims import Claim
 from llp.experiments.protocol import Row, Split, evaluate, seeded
@@ -154,9 +155,12 @@ def _batches(fits: Sequence[Fit], sharing: Sequence[str]) -> Iterator[list[Trial
 def _run(trials: list[Trial], measure: Measure | None) -> list[Row]:
     outcomes = []
     with threadpool_limits(1), warnings.catch_warnings():
-        # Both are expected of some methods under the paper's protocol, and show in the accuracy.
-        warnings.simplefilter("ignore", UnreachedRowsWarning)
-        warnings.simplefilter("ignore", OneClassWarning)
+        # These are expected of some methods under the paper's protocol, and show in the accuracy.
+        for expected in (UnreachedRowsWarning, OneClassWarning, BaselineWarning, SeparableWarning):
+            warnings.simplefilter("ignore", expected)
+        warnings.filterwarnings(
+            "ignore", "The number of unique classes"
+        )  # scikit-learn, at one label a class
         for trial in trials:
             make_split = cache(trial.split)
             for name, method in trial.methods.items():
@@ -165,9 +169,18 @@ def _run(trials: list[Trial], measure: Measure | None) -> list[Row]:
                     outcome = evaluate(name, model, split) | (measure(model, split) if measure else {})
                     del outcome["method"]
                 except Exception as error:
-                    outcome = {"error": f"{type(error).__name__}: {' '.join(str(error).split())}"}
+                    outcome = {"error": _explain(error)}
                 outcomes.append(outcome)
     return outcomes
+
+
+def _explain(error: Exception) -> str:
+    """The error on one line, with the last place in the user's own code that it passed through."""
+    text = f"{type(error).__name__}: {' '.join(str(error).split())}"
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if frame.f_globals.get("__name__") == "__main__":
+            return f"{text} (in {frame.f_code.co_name}, line {line} of your code)"
+    return text
 
 
 def _fresh(method: Any, seed: int) -> Any:

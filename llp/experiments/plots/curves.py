@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from llp.experiments.plots.style import BLACK, legend_below, line, panels, present
+from llp.experiments.plots.style import BLACK, is_new, legend_below, line, panels, present
 from llp.experiments.statistics import accuracies, budget_of, half_width, lead, overlap
 
 _AXES = {"ratio": "Share of training rows labeled", "per_class": "Labels a class", "n_labels": "Labeled rows"}
@@ -16,7 +16,7 @@ _AXES = {"ratio": "Share of training rows labeled", "per_class": "Labels a class
 def accuracy_curves(
     trials: pd.DataFrame, methods: Sequence[str] | None = None, *, legend: bool = True
 ) -> tuple[Figure, dict[str, Axes]]:
-    """Mean accuracy with a band of one standard deviation over the splits. The first method is drawn bold."""
+    """Mean accuracy with a band of one standard deviation over the splits. The first method, and new ones, are bold."""
     budget, splits = _splits(trials)
     names = present(splits, methods)
     figure, axes = panels(trials.dataset.unique(), _AXES[budget], "Test accuracy (%)")
@@ -28,7 +28,12 @@ def accuracy_curves(
             if len(mean) == 1:  # a band needs two points
                 ax.errorbar(place, mean[method], deviation[method], ms=7, **style)
                 continue
-            ax.plot(mean[method], lw=2.2 if is_bold else 1.1, zorder=3 if is_bold else 2, **style)
+            ax.plot(
+                mean[method],
+                lw=2.2 if is_bold or is_new(method) else 1.1,
+                zorder=3 if is_bold else 2,
+                **style,
+            )
             low, high = mean[method] - deviation[method], mean[method] + deviation[method]
             alpha = 0.16 if is_bold or len(names) == 2 else 0.06
             ax.fill_between(mean.index, low, high, color=style["color"], alpha=alpha, lw=0)

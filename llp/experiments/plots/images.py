@@ -78,6 +78,7 @@ def words(images: Sequence[Image.Image], features: BagOfFeatures) -> Figure:
         above.set_axis_off()
         below.bar(range(len(row)), row, width=1, color=palette, lw=0)
         below.set(xlabel="Word")
+        below.locator_params("x", integer=True)
     axes[1, 0].set(ylabel="Scaled count")
     return figure
 

@@ -45,8 +45,9 @@ _METHODS = {
     "propagation": (RED, "o"),
     "random": (GREY, "."),
 }
-_SPARE_COLORS = ("#E7298A", "#66A61E", "#A6761D", "#7570B3", "#17BECF", "#B2182B", "#525252")
-_SPARE_MARKERS = ("*", "h", "p", "X", "8")
+_SPARE_COLORS = ("#8A2BE2", "#8C564B", "#66C21E", "#FF1493", "#17BECF", "#B2182B", "#525252")
+_SPARE_MARKERS = ("X", "h", "p", "H", "8")
+_OURS = frozenset(_METHODS)
 _SPARE = zip(cycle(_SPARE_COLORS), cycle(_SPARE_MARKERS))
 
 
@@ -74,6 +75,11 @@ def line(method: str, label: str = "{}") -> dict[str, Any]:
         _METHODS[method] = next(_SPARE)
     shade, marker = _METHODS[method]
     return {"color": shade, "marker": marker, "label": label.format(re.sub(r"\beta\b", "η", _plain(method)))}
+
+
+def is_new(method: str) -> bool:
+    """Whether it is a reader's method, and none of the notebooks'."""
+    return method not in _OURS
 
 
 def present(table: pd.DataFrame, methods: Sequence[str] | None) -> list[str]:

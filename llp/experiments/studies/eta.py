@@ -162,7 +162,7 @@ def claims(trials: pd.DataFrame) -> list[Claim]:
         ),
         Claim.judged(
             "Table 1(b)",
-            "on a Gaussian graph, adaptive η beats the constants",
+            "on a Gaussian graph (of a width that we fitted), adaptive η beats the constants",
             "its mean is higher than each constant's, on each data set",
             f"lead over the best constant: {by_name((paper.iloc[0] - paper.iloc[1:].max()).map(signed))}",
             f"{by_name(paired.mean().min(axis=1).map(signed))}; the 95% interval is above zero on "

@@ -39,7 +39,7 @@ from llp.solver.design import Design
 
 # Are the test images among the unlabeled rows, as in the paper, or left out of graph and vocabulary?
 INCLUDED, LEFT_OUT = "included", "left out"
-RIDGES = (0.1, 0.01, 0.001)
+RIDGES = (1.0, 0.1, 0.01, 0.001)
 
 
 class RidgeLLP(BaseEstimator):

@@ -32,7 +32,7 @@ _LEAK = 1e-9  # makes the Laplacian invertible
 
 
 class Harmonic(BaseEstimator):
-    """Eq. 5, which LLP equals on these rows. With G the Laplacian's inverse, it is G_UL G_LL^-1 Y_L."""
+    """Eq. 5, which LLP equals on these rows but for ties. With G the Laplacian's inverse, it is G_UL G_LL^-1 Y_L."""
 
     def fit(self, G_LL: Array, y: Array) -> Self:
         self.weights_ = np.linalg.solve(G_LL, label_matrix(y))

@@ -99,9 +99,9 @@ def claims(trials: pd.DataFrame) -> list[Claim]:
             "LLP compares favourably with six competitors on almost all data sets and ratios",
             "it is at most half a point behind the best of them in 80% of the 54 settings",
             "curves only",
-            f"in {count(favourable)} settings. Against only the methods with one linear score for each class, "
-            f"in {count(same_form)}: those are LR, SLR, our own Ridge LR and one-vs-rest SVM, and on heart, "
-            "which has two classes, all the others too",
+            f"in {count(favourable)} settings. Counting only the methods with one linear score for each class, "
+            f"it holds in {count(same_form)}. Those are LR, SLR, and our own Ridge LR and one-vs-rest SVM. "
+            "On heart, which has two classes, all the other competitors count too",
             holds=favourable,
             needed=0.8,
         ),
