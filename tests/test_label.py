@@ -3,6 +3,7 @@
 import csv
 import subprocess
 import sys
+import time
 from html import escape
 
 import numpy as np
@@ -10,6 +11,7 @@ import openpyxl
 import pytest
 from bs4 import BeautifulSoup
 
+from llp.cli import main
 from llp.exceptions import SpreadsheetError
 from llp.spreadsheet import EXAMPLE, interpret, label, read_sheet, report, save
 from llp.spreadsheet.saving import as_text
@@ -26,13 +28,15 @@ def fitted(path, rows, target="class"):
     return label(interpret(read_sheet(path, target)))
 
 
-def command(*arguments, cwd):
-    return subprocess.run(
-        [sys.executable, "-m", "llp", "label", *map(str, arguments)], cwd=cwd, capture_output=True, text=True
-    )
+def command(*arguments, cwd, run=subprocess.run):
+    line = [sys.executable, "-m", "llp", "label", *map(str, arguments)]
+    return run(line, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
-def test_the_command_from_end_to_end(tmp_path):
+def test_the_command_from_end_to_end(tmp_path, monkeypatch):
+    (stale := tmp_path / "kernels" / "python3").mkdir(parents=True)
+    (stale / "kernel.json").write_text('{"argv": ["gone"], "display_name": "Gone", "language": "python"}')
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
     source, out = tmp_path / 'my "fruit" {0}.csv', tmp_path / "o{u}t"
     source.write_bytes(EXAMPLE.read_bytes())
     done = command(source.name, "--target", "FRUIT", "--ignore", "skin", "--out", out.name, cwd=tmp_path)
@@ -44,8 +48,12 @@ def test_the_command_from_end_to_end(tmp_path):
     assert all(row[-2] == row[-3].strip().lower() for row in rows if row[-3])
     assert all(row[-2] in ("apple", "pear", "quince") and 0 <= float(row[-1]) <= 1 for row in rows)
     page = BeautifulSoup((out / "report.html").read_text(encoding="utf-8"), "html.parser")
-    assert len(page("h2")) == 6
+    assert len(page("h2")) == 8
     assert page.find("td", string="skin").parent.get_text(" ") == "skin left out as you asked"
+
+    copy = (out / "08_your_own_data.ipynb").read_text(encoding="utf-8")
+    assert '"STAGE = ' not in copy
+    assert "text/markdown" not in copy  # the remarks about the example
 
     before = {path: path.read_bytes() for path in out.iterdir()}
     failed = command(source, "--target", "colour", "--out", out, cwd=tmp_path)
@@ -55,9 +63,23 @@ def test_the_command_from_end_to_end(tmp_path):
     assert {path: path.read_bytes() for path in out.iterdir()} == before
 
 
-def test_a_missing_file_gets_one_line(tmp_path):
-    failed = command("none.csv", "--target", "y", cwd=tmp_path)
-    assert (failed.returncode, failed.stderr) == (2, "llp: error: none.csv does not exist.\n")
+@pytest.mark.skipif(sys.platform == "win32", reason="there, terminate() cannot be caught")
+def test_a_stopped_run_leaves_nothing(tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    with command(EXAMPLE, "--target", "fruit", cwd=tmp_path, run=subprocess.Popen) as running:
+        while running.poll() is None and not any(scratch.glob("*.json")):  # the kernel's connection file
+            time.sleep(0.05)
+        running.terminate()
+        running.communicate()
+    assert running.returncode != 0
+    assert list(tmp_path.rglob("*")) == [scratch]
+
+
+def test_a_missing_file_gets_one_line(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["label", "none.csv", "--target", "y"]) == 2
+    assert capsys.readouterr().err == "llp: error: none.csv does not exist.\n"
     assert not any(tmp_path.iterdir())
 
 
@@ -116,19 +138,11 @@ def test_a_column_of_sentences_is_enough(tmp_path):
     assert "<img" in report.page_body(result)
 
 
-def test_predictions_can_be_fed_back_but_not_overwritten(tmp_path):
-    first = fitted(tmp_path / "data.csv", [("x", "class"), (0.1, "a"), (0.2, ""), (4, ""), (5, "b")])
-    predictions, _ = save(first, tmp_path)
-    second = label(interpret(read_sheet(predictions, "class")))
-    np.testing.assert_array_equal(second.table.X, first.table.X)
+def test_an_input_of_the_users_own_is_not_overwritten(tmp_path):
+    result = fitted(tmp_path / "predictions.csv", [("x", "confidence", "class"), (0.1, 3, "a"), (5, 4, "b")])
     with pytest.raises(SpreadsheetError, match="is the input"):
-        save(second, tmp_path)
-    assert read(save(second, tmp_path / "again")[0])[0][-4:] == [
-        "predicted",
-        "confidence",
-        "predicted_2",
-        "confidence_2",
-    ]
+        save(result, tmp_path)
+    assert read(save(result, tmp_path / "out")[0])[0][-2:] == ["predicted_2", "confidence_2"]
 
 
 def test_a_failure_while_saving_leaves_earlier_output_whole(tmp_path, monkeypatch):

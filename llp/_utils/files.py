@@ -1,7 +1,7 @@
 """The user's cache folder, and writing files safely."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
@@ -24,3 +24,17 @@ def atomically(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def move_together(moves: Iterable[tuple[Path, Path]]) -> None:
+    """Rename each source to its target, which must be free. After a failure or a Ctrl-C, put all back."""
+    begun = []
+    try:
+        for source, target in moves:
+            begun.append((source, target))
+            source.replace(target)
+    except BaseException:
+        for source, target in reversed(begun):
+            if not os.path.lexists(source) and os.path.lexists(target):
+                target.replace(source)
+        raise

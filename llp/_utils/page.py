@@ -5,6 +5,7 @@ from pathlib import Path
 
 _STYLE = """
 body { font: 17px/1.55 system-ui, sans-serif; color: #222; max-width: 58rem; margin: 2rem auto; padding: 0 1rem }
+h1, p { overflow-wrap: anywhere }
 h1, h2, h3 { line-height: 1.2; margin-top: 1.8em }  h1 { margin-top: 0.6em }  a { color: #0064a0 }
 img { max-width: 100%; display: block; margin: 1rem 0 }
 pre { font-size: 13.5px; line-height: 1.4; padding: 0.7rem; overflow-x: auto; margin: 0.6rem 0 }

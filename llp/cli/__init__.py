@@ -52,8 +52,27 @@ def _parser() -> argparse.ArgumentParser:
     add("--target", required=True, metavar="COLUMN", help="the labels; empty where there is none")
     add("--ignore", **columns, help="columns not to learn from")
     add("--out", type=Path, default=Path("labeled"), metavar="DIR", help="where to write (default: labeled)")
+    files: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "type": Path}
+    add("--ask", type=int, default=20, metavar="N", help="rows to put in to_label.csv (default: 20)")
+    add("--labels", **files, metavar="ANSWERS", help="to_label.csv files that you have filled in")
+    add("--apply-to", **files, metavar="FILE", help="label these files too, with the same model")
+    add(
+        "--max-error",
+        type=float,
+        metavar="RATE",
+        help="mark the rows to review, so that at most this share of the others is wrong; such as 0.05",
+    )
+    add(
+        "--missing",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="VALUE",
+        help='what else means "no label", such as NA',
+    )
     add("--numeric", **columns, help="read these as numbers, and other text in them as missing")
     add("--categorical", **columns, help="read these as categories")
+    add("--text", **columns, help="read these as text")
     add(
         "--text-model",
         nargs="?",

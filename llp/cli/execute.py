@@ -2,17 +2,17 @@
 
 import io
 import logging
-import os
 import re
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import nbformat
 import papermill
+from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
@@ -33,8 +33,25 @@ class NotebookError(Exception):
 class _QuietKernel(AsyncKernelManager):
     """Its messages reach the notebook. Copied to the terminal, they would bury a Ctrl-C in tracebacks."""
 
+    started: ClassVar[list["_QuietKernel"]] = []
+
+    def __init__(self, **options: Any) -> None:
+        # With no folder to search, "python3" is this interpreter, and never a user's stale kernel.
+        super().__init__(**options, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+        self.started.append(self)
         await super().start_kernel(**options, stderr=subprocess.DEVNULL)
+
+    @classmethod
+    def clear_up(cls) -> None:
+        """nbclient leaves the process and its connection file behind if it is stopped while one starts."""
+        while cls.started:
+            kernel = cls.started.pop()
+            if process := getattr(kernel.provisioner, "process", None):
+                process.kill()
+                process.wait()
+            kernel.cleanup_connection_file()
 
 
 class _Progress(io.TextIOBase):
@@ -70,7 +87,6 @@ def execute(
 
     `target` is replaced only on success. After a failure, <name>.failed.ipynb holds the traceback.
     """
-    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # or a user's stale "python3" kernel could win
     logging.getLogger("papermill").setLevel(logging.ERROR)
     logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # it would print the cell that Ctrl-C stopped
     working = target.with_suffix(".failed.ipynb").resolve()
@@ -94,6 +110,8 @@ def execute(
         raise NotebookError(
             "DeadKernelError", "the kernel was stopped, perhaps for lack of memory"
         ) from error
+    finally:
+        _QuietKernel.clear_up()
     nbformat.write(_tidy(notebook), working)
     working.replace(target)
     return notebook

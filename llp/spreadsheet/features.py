@@ -75,6 +75,19 @@ class Features:
             return sparse.hstack([sparse.csr_matrix(block) for block in blocks], format="csr")
         return np.hstack([dense(block) for block in blocks])
 
+    def novelties(self, columns: list[Column]) -> list[str]:
+        """A sentence for each of another sheet's columns that holds categories which the first one lacked."""
+        given, notes = _by_key(columns), []
+        for key, rule in self._rules.items():
+            if isinstance(rule, _Categories) and (values := given[key].values) is not None:
+                new = values[~values.isin(rule.known)]
+                if len(new):
+                    notes.append(
+                        f"Column {given[key].name!r} has a value that the model never saw, such as "
+                        f"{new.iloc[0][:40]!r}, in {len(new):,} of its rows."
+                    )
+        return notes
+
     def _rule(self, column: Column) -> Any:
         if column.kind == CATEGORY:
             return _Categories(column.values)
