@@ -1,6 +1,6 @@
 """Every figure in docs/performance.md, measured side by side. Name parts to run only those.
 
-python benchmarks/speed.py [peers] [solver] [scale] [neighbors] [first_use] [own_data]
+python benchmarks/speed.py [peers] [solver] [scale] [neighbors] [sparse_text] [first_use] [own_data] [wide_file]
 """
 
 import os
@@ -20,8 +20,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.optimize import minimize
 from sklearn.datasets import make_classification
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.semi_supervised import LabelSpreading
 from workload import make_workload
 
@@ -32,12 +34,14 @@ from llp.datasets import UCI_TABLES, hide_labels
 from llp.experiments.protocol import uci_split
 from llp.experiments.text import markdown_table, percent
 from llp.graph.approximate import approximate_neighbors
+from llp.graph.inverted import sparse_neighbors
 from llp.graph.neighbors import nearest_neighbors
 from llp.harmonic import harmonic_solution
 from llp.initialization import propagation_start
 from llp.objective import LLPCost, adaptive_eta, label_matrix, objective
 from llp.solver import solve
 from llp.solver.design import Design
+from llp.spreadsheet import interpret, read_sheet
 
 N_ROWS = 100_000
 
@@ -162,6 +166,23 @@ def neighbors() -> pd.DataFrame:
     return pd.DataFrame(rows).T
 
 
+def sparse_text() -> pd.DataFrame:
+    """Ten neighbours of made-up texts. Recall, and the exact search's time, are from 1,000 of the rows."""
+    table = []
+    for n_rows in (20_000, 50_000, 200_000):
+        rng = np.random.default_rng(0)
+        # Twelve of 20,000 words by Zipf's law; for half of them, each of 200 topics has its own order.
+        words = (20_000 ** rng.random((n_rows, 12))).astype(int)
+        words[:, 6:] = (words[:, 6:] + 97 * rng.integers(200, size=(n_rows, 1))) % 20_000
+        counts = sparse.csr_array((np.ones(words.size), (np.repeat(np.arange(n_rows), 12), words.ravel())))
+        X = sparse.csr_array(TfidfTransformer(sublinear_tf=True).fit_transform(counts))
+        seconds, found = timed(partial(sparse_neighbors, X, 10))
+        exact, (nearest, _) = timed(partial(nearest_neighbors, X, 11, X[:1000]))
+        recall = (nearest[:, 1:, None] == found[:1000, None, :]).any(axis=2).mean()
+        table.append((f"{n_rows:,}", f"{exact * n_rows / 1000:.0f} s", f"{seconds:.1f} s", f"{recall:.2f}"))
+    return pd.DataFrame(table, columns=["Rows", "Exact", "Inverted index", "Recall"])
+
+
 def first_use() -> pd.DataFrame:
     """In a new virtual environment: start Python, import llp and fit 100,000 rows, twice."""
     code = f"import llp, workload; llp.LogisticLabelPropagation().fit(*workload.make_workload({N_ROWS})[:2])"
@@ -187,7 +208,19 @@ def own_data() -> pd.DataFrame:
     return pd.DataFrame([{"LLP CV, 1,500 × 250": f"{wide:.1f} s", "llp label, 50,000 × 30": f"{long:.0f} s"}])
 
 
-PARTS = {part.__name__: part for part in (peers, solver, scale, neighbors, first_use, own_data)}
+def wide_file() -> pd.DataFrame:
+    """Reading a CSV file of 500 rows and 1,000 columns of numbers, as far as the matrix of features."""
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 1000)).round(4)).add_prefix("x")
+    with TemporaryDirectory() as folder:
+        table.assign(kind=["a", "b", "", ""] * 125).to_csv(path := Path(folder) / "wide.csv", index=False)
+        seconds = timed(lambda: interpret(read_sheet(path, "kind")))[0]
+    return pd.DataFrame([{"Reading 500 × 1,000": f"{seconds:.1f} s"}])
+
+
+PARTS = {
+    part.__name__: part
+    for part in (peers, solver, scale, neighbors, sparse_text, first_use, own_data, wide_file)
+}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(PARTS):

@@ -4,8 +4,10 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.datasets import make_blobs
 from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import TfidfTransformer
 from threadpoolctl import threadpool_limits
 
 from llp import KernelLogisticLabelPropagation, LogisticLabelPropagation
@@ -13,6 +15,7 @@ from llp.datasets import hide_labels
 from llp.estimators.cv.cost import BalancedCost
 from llp.graph import knn_graph, linear_neighborhood_graph
 from llp.graph.approximate import approximate_neighbors
+from llp.graph.inverted import sparse_neighbors
 from llp.graph.neighbors import first_copies, nearest_neighbors
 from llp.harmonic import harmonic_solution, rough_harmonic_solution
 from llp.objective import LLPCost, adaptive_eta, label_matrix, objective
@@ -57,6 +60,42 @@ def test_approximate_neighbours_are_mostly_the_true_ones_in_any_units(many, scal
     found = approximate_neighbors(scale * X + offset, 10)
     assert recall(found, nearest_neighbors(X, 10)[0]) > 0.88
     assert (found != np.arange(len(X))[:, None]).all()
+
+
+def word_weights(n_rows):
+    words = (3000 ** np.random.RandomState(0).rand(n_rows, 8)).astype(int)
+    counts = sparse.csr_array((np.ones(words.size), (np.repeat(np.arange(n_rows), 8), words.ravel())))
+    return sparse.csr_array(TfidfTransformer().fit_transform(counts))
+
+
+@pytest.mark.parametrize("odd_rows", [False, True])
+def test_the_inverted_index_finds_most_neighbours_of_text_and_none_twice(monkeypatch, odd_rows):
+    X = word_weights(2000)
+    if odd_rows:  # empty ones, copies and long ones
+        X = sparse.vstack([X, sparse.csr_array((4, X.shape[1])), X[[5] * 40], 3 * X[:200]], format="csr")
+    reach = nearest_neighbors(X, 10)[1][:, -1:]
+    monkeypatch.setattr("llp.graph.inverted._LEAST_RECALL", 0)
+    monkeypatch.setattr("llp.graph.inverted._LENGTHS", (1, 32))
+    monkeypatch.setattr("llp.graph.inverted._BATCH_ENTRIES", 50_000)
+    found = sparse_neighbors(X, 10)
+    gaps = X[found.ravel()] - X[np.repeat(np.arange(len(found)), 10)]
+    assert np.mean((gaps * gaps).sum(axis=1).reshape(-1, 10) <= reach + 1e-6) > 0.88
+    assert all(len({row, *others}) == 11 for row, others in enumerate(found))
+
+
+def test_sparse_rows_that_the_index_does_not_suit_get_the_exact_search(monkeypatch):
+    X = sparse.csr_array(np.random.RandomState(0).normal(size=(600, 6)))
+    monkeypatch.setattr("llp.graph.inverted._LENGTHS", (8,))
+    np.testing.assert_array_equal(sparse_neighbors(X, 5), nearest_neighbors(X, 5)[0])
+
+
+@pytest.mark.parametrize(("n_rows", "exact", "n_calls"), [(100, False, 0), (101, False, 1), (101, True, 0)])
+def test_only_many_sparse_rows_take_the_index(monkeypatch, n_rows, exact, n_calls):
+    calls = []
+    monkeypatch.setattr("llp.graph.LARGE", 100)
+    monkeypatch.setattr("llp.graph.sparse_neighbors", lambda X, k: calls.append(k) or sparse_neighbors(X, k))
+    knn_graph(word_weights(n_rows), exact=exact)
+    assert len(calls) == n_calls
 
 
 def test_many_copies_get_each_other_and_never_themselves():

@@ -1,6 +1,6 @@
 """Similarity graphs. Each is a symmetric N x N matrix S with a zero diagonal and 0 <= s_ij <= 1.
 
-Above 20,000 dense rows of more than four features, neighbours are approximate unless `exact` is set.
+Above 20,000 rows of more than four features, neighbours are approximate unless `exact` is set.
 """
 
 from numbers import Integral, Real
@@ -17,6 +17,7 @@ from llp._utils.linalg import canonical, centered_if_dense
 from llp._utils.threads import LARGE
 from llp._utils.types import Array, Matrix
 from llp.graph.approximate import approximate_neighbors
+from llp.graph.inverted import sparse_neighbors
 from llp.graph.neighbors import nearest_neighbors
 from llp.graph.reconstruction import reconstruction_weights
 
@@ -131,9 +132,9 @@ def _check_rows(X: ArrayLike, n_neighbors: int) -> tuple[Matrix, int]:
 
 
 def _neighbors(X: Matrix, k: int, exact: bool) -> Array:
-    if exact or sparse.issparse(X) or X.shape[0] <= LARGE or X.shape[1] <= _FEW_FEATURES:
+    if exact or X.shape[0] <= LARGE or X.shape[1] <= _FEW_FEATURES:
         return nearest_neighbors(X, k)[0]
-    return approximate_neighbors(X, k)
+    return sparse_neighbors(X, k) if sparse.issparse(X) else approximate_neighbors(X, k)
 
 
 def _symmetrize(neighbors: Array, weights: Array) -> sparse.csr_array:

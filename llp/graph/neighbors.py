@@ -53,14 +53,14 @@ def _search(X: Matrix, queries: Matrix, k: int) -> tuple[Array, Array]:
         for batch in gen_batches(pending.size, max(1, _BATCH_ENTRIES // n_candidates)):
             rows = pending[batch]
             found = pool[finder.kneighbors(shifted[rows], n_candidates, return_distance=False)]
-            found, exact = _rank(X, queries[rows], found)
+            found, exact = rank(X, queries[rows], found)
             index[rows], distance[rows] = found[:, :k], exact[:, :k]
             unsettled.append(rows[(exact[:, k - 1] == exact[:, -1]) & (n_candidates < pool.size)])
         pending, n_candidates = np.concatenate(unsettled), 4 * n_candidates
     return index, distance
 
 
-def _rank(X: Matrix, queries: Matrix, candidates: Array) -> tuple[Array, Array]:
+def rank(X: Matrix, queries: Matrix, candidates: Array) -> tuple[Array, Array]:
     """Sort each query's candidates by squared distance, taken from differences, and then by index."""
     n_queries, n_candidates = candidates.shape
     distance = np.empty(candidates.shape)
