@@ -2,8 +2,10 @@
 
 import csv
 import io
+import pickle
 import re
-from datetime import date
+import zipfile
+from datetime import date, timedelta
 
 import numpy as np
 import openpyxl
@@ -12,6 +14,7 @@ import pytest
 
 from llp.exceptions import SpreadsheetError
 from llp.spreadsheet import EXAMPLE, interpret, read_sheet
+from llp.spreadsheet.another import read_like
 from llp.spreadsheet.values import read_dates, read_numbers
 
 CLEAN = EXAMPLE.read_text()
@@ -242,3 +245,185 @@ def test_a_closing_row_of_totals_is_left_out_and_named(tmp_path, last, n_rows):
     sheet = read_sheet(tmp_path / "t.csv", "kind")
     assert len(sheet.cells) == n_rows
     assert any("Row 5 looks like a row of totals" in note for note in sheet.notes) == (n_rows == 3)
+
+
+TREES = [f"{i * 7 % 23}.5,{i * 5 % 17},{['oak', 'elm', ''][i % 3]}" for i in range(12)]
+
+
+def trees(*top, rows=TREES):
+    return "\n".join([*(top or ["height,girth,fruit"]), *rows])
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        (trees("Survey", "", "height,girth,fruit"), "row 1, above the header"),
+        (trees("height,girth,fruit", "height,girth,fruit"), "row 2, as part or a copy"),
+        (trees("Q2,Q1,fruit", "How tall?,How wide?,Which?", "{a},{b},{c}"), "rows 2, 3, as part"),
+        (trees("height,girth,fruit", "m,cm,"), "row 2, as part"),
+        (trees(rows=[f"{i + 1},{row}" for i, row in enumerate(TREES)]), "one name short"),
+        (trees(rows=[f'"r{i}",{row}' for i, row in enumerate(TREES)]).replace(",", "\t"), "one name short"),
+        (re.sub(r",(\w*)$", r', "\1"', trees(), flags=re.M), ""),
+    ],
+    ids=["title", "repeat", "survey", "units", "R commas", "R tabs", "space before quote"],
+)
+def test_what_is_not_a_row_of_the_table_is_named(load, content, note):
+    table = load(content)
+    assert table.classes == ["elm", "oak"]
+    np.testing.assert_array_equal(table.X, load(trees()).X)
+    assert note in " ".join(table.sheet.notes)
+
+
+def test_a_half_empty_header_is_completed_by_the_row_below(load):
+    rows = [f"{900 + i},birds,{'moss' * (i % 2)},ivy,ants,fern,bees,{'ab'[i % 2]}" for i in range(12)]
+    table = load(trees("id,What is on it?,,,,,,fruit", ",birds,moss,ivy,ants,fern,bees,Response", rows=rows))
+    assert (table.classes, len(table.y), table.columns[2].name) == (["a", "b"], 12, "moss")
+
+
+@pytest.mark.parametrize("first", ["NA,NA,oak", ",,ash", "?,,"])
+def test_a_first_row_with_gaps_is_no_header(load, first):
+    assert len(load(trees(rows=[first, *TREES])).y) == 13
+
+
+def test_rows_between_stray_quotation_marks_are_not_lost_silently(load):
+    rows = [f"fine,{row}" for row in TREES]
+    rows[2], rows[6] = '"tall,1,2,', 'is 12",1,2,'
+    content = trees("note,height,girth,fruit", rows=rows)
+    assert "Row 4 of data.csv has a cell" in load(content).sheet.notes[0]
+    with pytest.raises(SpreadsheetError, match="Row 4 .* other rows"):
+        load(content.replace(",", "\t"))
+    assert not load('v,fruit\n"Hello, you\nand, bye",a\nx,b\nx,a').sheet.notes
+
+
+def test_a_label_is_the_same_with_a_point_and_can_be_declared_missing(load):
+    content = "x,fruit\n1.5,1\n2,1.0\n3,1.1\n4,1.10\n5,NA"
+    table = load(content)
+    assert table.classes == ["1", "1.1", "1.10", "NA"]
+    assert table.columns[1].surprising
+    assert "--missing=NA" in table.columns[1].remark
+    assert load(content, missing=["na", "1.10"]).y.tolist() == [0, 0, 1, -1, -1]
+
+
+def edited(content, old, new):
+    """The workbook with a pattern replaced in its XML."""
+    with zipfile.ZipFile(io.BytesIO(content)) as source, zipfile.ZipFile(result := io.BytesIO(), "w") as copy:
+        for name in source.namelist():
+            copy.writestr(name, re.sub(old, new, source.read(name)))
+    return result.getvalue()
+
+
+def test_a_workbook_is_read_as_it_is_shown(load):
+    book = openpyxl.Workbook()
+    book.active.append([])
+    book.active.append([None, "open", "code", "sum", "fruit"])
+    for hours, kind in [(2, "oak_x000D_"), (31.5, None), (7, "oak"), (9, "elm"), (1, None)]:
+        book.active.append([None, timedelta(hours=hours), 7, "=1+1", kind])
+    book.active["C3"].number_format, book.active["C4"] = "000", "#N/A"
+    book.active.merge_cells("E3:E4")
+    book.save(content := io.BytesIO())
+    table = load(edited(content.getvalue(), rb"<fill>.*?</fill>", b"<fill/>"), name="data.xlsx")
+    assert table.y.tolist() == [1, 1, 1, 0, -1]
+    assert table.columns[1].values.tolist() == [2, 31.5, 7, 9, 1]
+    assert table.sheet.cells[2].tolist() == ["007", "#N/A", "7", "7", "7"]
+    assert "no saved value were read as empty: 5, the first in D3" in table.sheet.notes[0]
+
+
+def test_formulas_give_their_saved_values_or_explain_an_empty_column(load):
+    content = workbook([["x", "fruit"], [1.5, "=1"], [2, "=2"]])
+    with pytest.raises(SpreadsheetError, match="no labels.*no saved value"):
+        load(content, name="data.xlsx")
+    table = load(edited(content, rb"<f>(\d)</f><v ?(/>|></v>)", rb"<f>\1</f><v>\1</v>"), name="data.xlsx")
+    assert (table.classes, table.sheet.notes) == (["1", "2"], [])
+
+
+def test_a_far_cell_is_refused_before_it_fills_the_memory(load):
+    content = edited(workbook([["x", "fruit"], [1, "a"]]), rb'r="([AB]?)2"', rb'r="\g<1>900000"')
+    with pytest.raises(SpreadsheetError, match="20,000,000 cells"):
+        load(edited(content, b"B900000", b"AZ900000"), name="data.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("words", "space"),
+    [
+        ("面包 饺子 车票 飞机 座位 绿茶", ""),
+        ("รถไฟ ข้าว น้ำชา ตั๋ว ขนม ถนน", ""),
+        ("किताब पानी रोटी गाड़ी सड़क चाय", " "),
+    ],
+)
+def test_text_in_any_script_gives_features_for_its_words(load, words, space):
+    words = words.split()
+    table = load(beside_labels([space.join([a, b, a]) for a in words for b in words]))
+    assert table.columns[0].kind == "text"
+    assert table.X.shape[1] > len(words)
+
+
+def test_short_names_are_text_if_their_words_repeat_or_the_user_says_so(load):
+    assert load(beside_labels([f"Q{i} {['saw', 'fig'][i % 2]}" for i in range(40)])).columns[0].kind == "text"
+    codes = beside_labels([f"{['saw', 'fig'][i % 2]}-{i}" for i in range(40)])
+    assert re.search("not used: 'v' .*--text", load(codes).sheet.notes[0])
+    assert load(codes, text=["V"]).columns[0].kind == "text"
+
+
+def test_an_amount_that_sorts_the_rows_is_used_and_pointed_out(load):
+    column = load(beside_labels([500 + 7 * i + i % 3 for i in range(40)])).columns[0]
+    assert (column.kind, column.surprising) == ("number", True)
+
+
+def test_many_odd_columns_take_few_lines(load):
+    header = [f"{name}{i}" for i in range(20) for name in ("same", "code")]
+    table = load(trees(",".join([*header, "fruit"]), rows=["x,01," * 20 + "a", "x,02," * 20 + "b"] * 2))
+    assert sum(column.surprising for column in table.columns) == 3
+    assert ["and 12 more" in table.sheet.notes[0], "and 9 more" in table.sheet.notes[1]] == [True, True]
+
+
+def test_a_wrong_name_suggests_the_closest(load):
+    with pytest.raises(SpreadsheetError, match="Did you mean 'fruit'"):
+        load(CLEAN, target="Friut")
+
+
+def test_our_own_output_reads_as_the_file_that_it_came_from(load):
+    rows = [("-", 4, "+a"), (2, 5, "-b"), (3, 1, ""), ("'-5", 2, "")]
+    first = load("@x,confidence,fruit\n" + "\n".join(f"{x},{c},{kind}" for x, c, kind in rows))
+    again = load(
+        "'@x,confidence,fruit,predicted_2,confidence_2,review_2\n"
+        "'-,4,'+a,'+a,0.912,\n2,5,'-b,'-b,1,\n3,1,,'+a,0.5,yes\n'-5,2,,'-b,0.731,"
+    )
+    assert again.sheet.added == [3, 4, 5]
+    assert (again.classes, again.sheet.header[:3]) == (first.classes, first.sheet.header)
+    assert again.sheet.cells.iloc[:, :3].equals(first.sheet.cells)
+    np.testing.assert_array_equal(again.X, first.X)
+
+
+def test_a_users_columns_with_our_names_are_used(load):
+    table = load("review,predicted,confidence,fruit\nu,a,4,a\nv,b,5,b\nu,a,1,")
+    assert (table.sheet.added, table.X.shape[1]) == ([], 3)
+    assert "If it holds earlier predictions" in table.sheet.notes[0]
+
+
+def features_of(table, source, path):
+    if isinstance(source, str):
+        (path / "next.csv").write_text(source)
+        source = path / "next.csv"
+    return table.features.transform(read_like(source, pickle.loads(pickle.dumps(table.layout)))[1])
+
+
+def test_another_file_or_a_frame_gives_the_same_features(clean, tmp_path):
+    frame = pd.read_csv(EXAMPLE, parse_dates=["picked"]).drop(columns=["fruit", "id"]).iloc[:, ::-1]
+    text = "October\n" + frame.rename(columns=str.upper).to_csv(sep=";", decimal=",", index=False)
+    for source in (frame, text):
+        np.testing.assert_array_equal(features_of(clean, source, tmp_path), clean.X)
+    np.testing.assert_array_equal(features_of(clean, frame[:1], tmp_path), clean.X[:1])
+    with pytest.raises(SpreadsheetError, match="next.csv has no column 'skin'"):
+        features_of(clean, frame.drop(columns="skin").to_csv(), tmp_path)
+
+
+def test_another_file_keeps_the_first_ones_conventions_unless_it_shows_others(load, tmp_path):
+    table = load("code;day;x;fruit\n01;13/01/1970;0,5 kg;a\n02;14/01/1970;2 kg;b\n01;15/01/1970;3 kg;b")
+    assert features_of(table, "code;day;x\n2;02/01/1970;1,234", tmp_path).tolist() == [[1, 1, 1.234]]
+    assert features_of(table, "code;day;x\n01;01/13/1970;1.5", tmp_path).tolist() == [[0, 12, 1.5]]
+    frame = pd.DataFrame({"code": [2.0], "day": [None], "x": [1.234]})
+    assert features_of(table, frame, tmp_path).tolist() == [[1, 13, 1.234]]
+    with pytest.raises(
+        SpreadsheetError, match="next.csv: Column 'x' is in g, but the model learned it in kg"
+    ):
+        features_of(table, "code;day;x\n2;;500 g", tmp_path)
