@@ -394,6 +394,23 @@ def test_our_own_output_reads_as_the_file_that_it_came_from(load):
     np.testing.assert_array_equal(again.X, first.X)
 
 
+def test_a_slip_in_our_column_does_not_make_it_a_feature_but_an_option_does(load):
+    rows = [f"{row},oak,{0.5 + i / 999:.3f}" for i, row in enumerate(TREES)]
+    content = trees("height,girth,fruit,predicted,confidence", rows=[*rows, "1,2,elm,oak,wrong"])
+    assert load(content).sheet.added == [3, 4]
+    table = load(content, numeric=["confidence"])
+    assert (table.sheet.added, table.columns[4].kind) == ([3], "number")
+
+
+def test_a_label_is_the_same_with_a_full_stop_or_in_wide_letters(load):
+    assert load("x,fruit\n1.5,red oak\n2,red  oak.\n3,ｒｅｄ oak\n4,elm").y.tolist() == [1, 1, 1, 0]
+
+
+def test_another_file_may_be_one_column_of_text_with_line_breaks(load, tmp_path):
+    table = load('note,fruit\n"red\nsweet",a\nred sour,b\nsweet sour,b', text="note")
+    assert (features_of(table, 'note\n"red\nsweet"', tmp_path) != table.X[:1]).nnz == 0
+
+
 def test_a_users_columns_with_our_names_are_used(load):
     table = load("review,predicted,confidence,fruit\nu,a,4,a\nv,b,5,b\nu,a,1,")
     assert (table.sheet.added, table.X.shape[1]) == ([], 3)

@@ -192,7 +192,7 @@ def _table(
         if separator == "\t" and not added:  # elsewhere it may be prose, with commas and line breaks
             raise SpreadsheetError(f"{problem}. Remove the mark that opens it.")
         notes = [*notes, f"{problem}. If it does, they were not read: remove the mark that opens it."]
-    n_more = 0 if added else _n_header_rows(header, cells.iloc[:_N_FIRST])
+    n_more = _n_header_rows(header, cells.iloc[:_N_FIRST])
     if n_more:
         header = [name if name.strip() else below for name, below in zip(header, cells.iloc[0], strict=True)]
     notes = [*notes, *_left_out([*cells.index[:n_more], *repeats], "as part or a copy of the header")]
@@ -211,7 +211,7 @@ def _has_row_names(header: list[str], rows: list[list[str]], separator: str) -> 
     if separator == "," and names != [str(number + 1) for number in range(len(rows))]:
         return False  # more likely a decimal comma
     # Rows that only end in a separator, perhaps with a remark after it, start with the column that is named first.
-    return any(row[-1].strip() for row in rows) and not names_rows(header[0].strip())
+    return any(row[_reach(header)].strip() for row in rows) and not names_rows(header[0].strip())
 
 
 def _holds_rows(row: list[str], separator: str, width: int) -> bool:
@@ -219,14 +219,14 @@ def _holds_rows(row: list[str], separator: str, width: int) -> bool:
     lines = re.split(r"[\r\n]+", separator.join(row))
     if separator == "," and width <= 3:  # a line of prose has as many commas
         lines = [line.replace(", ", " ") for line in lines]
-    return 2 * sum(line.count(separator) >= width - 1 for line in lines) > len(lines)
+    return width > 1 and 2 * sum(line.count(separator) >= width - 1 for line in lines) > len(lines)
 
 
 def _n_header_rows(header: list[str], cells: pd.DataFrame) -> int:
     """How many of the first rows go on with the header, as a survey's questions or a row of units do.
 
-    They hold no numbers. Where those belong they have words that never come again, or else a gap, with words
-    under all of the header's own gaps.
+    They hold no numbers. They have words where those belong, and little that comes again; or a gap there,
+    and words under all of the header's own gaps.
     """
     texts, named = cells.to_numpy(), np.array([bool(name.strip()) for name in header])
     if len(texts) < 3 * _MAX_HEADER_ROWS:
@@ -244,7 +244,7 @@ def _n_header_rows(header: list[str], cells: pd.DataFrame) -> int:
             return n_rows
         filled = np.array([bool(present([text])) for text in row])
         amounts = np.array([any(column) and all(map(is_amount, column)) for column in map(present, rest.T)])
-        describes = (filled & amounts).any() and not (rest == row)[:, filled].any()
+        describes = (filled & amounts).any() and (rest == row)[:, filled].any(axis=0).mean() < 1 / 3
         gaps = (~filled & amounts & (rest != "").all(axis=0)).any()
         if not describes and not (n_rows == 0 and gaps and not named.all() and filled[~named].all()):
             return n_rows
@@ -260,8 +260,10 @@ def added_columns(header: list[str], cells: pd.DataFrame, target: int) -> list[i
             continue
         values = cells[place].map(str.strip)
         # A spreadsheet program drops the zeros at the end, but hardly from every row.
-        if values.str.fullmatch(r"([01]([.,]\d{1,3})?)?").all() and (
-            values.str.len().max() == 5 or values.isin(["1", "1.0"]).all()
+        filled = values[values != ""]
+        fitting = filled[filled.str.fullmatch(r"[01]([.,]\d{1,3})?").astype(bool)]
+        if len(fitting) > 0.8 * len(filled) and (
+            fitting.str.len().max() == 5 or fitting.isin(["1", "1.0"]).all()
         ):
             added += [names.index(f"predicted{suffix}"), place]
             if names[place + 1 : place + 2] == [f"review{suffix}"] and cells[place + 1].nunique() <= _N_MARKS:

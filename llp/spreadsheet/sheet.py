@@ -55,8 +55,9 @@ def fold(text: str) -> str:
 
 
 def label_key(text: str) -> str:
-    """The same string for two spellings of one label: as `fold`, and 1.0 is 1."""
-    return re.sub(r"^(-?\d+)[.,]00?$", r"\1", fold(text))
+    """The same string for two spellings of one label: as `fold`; also 1.0 is 1, and "oak." and "ｏａｋ" are oak."""
+    words = " ".join(fold(unicodedata.normalize("NFKC", text)).split())
+    return re.sub(r"^(-?\d+)[.,]00?$|(?<=[^\W\d]{2})\.$", r"\1", words)
 
 
 def as_text(cell: str) -> str:

@@ -79,6 +79,8 @@ def interpret(
         raise SpreadsheetError(
             f"{sheet.name(sheet.target)!r} is the target; it cannot be ignored or be a feature."
         )
+    # A column that the user gives a kind is their own, whatever it looks like.
+    sheet = replace(sheet, added=[place for place in sheet.added if chosen.get(place, LEFT_OUT) == LEFT_OUT])
     classes, y = _labels(sheet, [missing] if isinstance(missing, str) else missing)
 
     def column(position: int) -> Column:
