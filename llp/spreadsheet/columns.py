@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -85,16 +86,18 @@ def examine(name: str, cells: pd.Series, forced: str | None = None) -> Column:
 
 def _stripped(cells: pd.Series) -> tuple[pd.Series, pd.Series, pd.Series]:
     """The cells without outer spaces, those that are not missing, and one of each of those."""
-    stripped = [cell.strip() for cell in cells.tolist()]
+    stripped = list(map(str.strip, cells.tolist()))
     texts = pd.Series(stripped, cells.index, dtype=object)
-    present = texts[np.array([text.lower() not in MISSING for text in stripped], dtype=bool)]
+    whole = MISSING.isdisjoint(map(str.lower, stripped))
+    present = texts if whole else texts[np.array([text.lower() not in MISSING for text in stripped])]
     distinct = present.unique()
     return texts, present, pd.Series(distinct, pd.Index(distinct, dtype=object), dtype=object)
 
 
 def _are_dates(distinct: pd.Series) -> bool:
     sample = distinct.iloc[:: 1 + len(distinct) // _N_SAMPLED]
-    if sum(map(looks_like_date, sample.tolist())) < _MOST * len(sample):
+    others = (text for text in sample.tolist() if not looks_like_date(text))
+    if next(islice(others, len(sample) - int(_MOST * len(sample)), None), None):
         return False
     if are_durations(distinct):  # times of day, unless one is too long for that
         return all(re.match(r"([01]?\d|2[0-3]):", text) for text in distinct)
@@ -124,7 +127,7 @@ def _spread(readings: pd.DataFrame, present: pd.Series) -> pd.DataFrame:
 
 
 def _measurement(name: str, kind: str, readings: pd.DataFrame) -> Column:
-    fitting = readings.iloc[:, np.isfinite(readings.to_numpy()).all(axis=0)]
+    fitting = readings.take(np.flatnonzero(np.isfinite(readings.to_numpy()).all(axis=0)), axis=1)
     if fitting.empty:
         row, text = readings[readings.count().idxmax()].isna().idxmax()
         other = "--numeric to take such cells as missing, " if kind == NUMBER else ""

@@ -220,8 +220,10 @@ def settle(
                 raise SpreadsheetError(
                     f"Column {column.name!r} is ambiguous: {text!r} in row {row} reads two ways. Pass {options}"
                 )
-        column.values = readings.iloc[:, 0].droplevel(1).reindex(sheet.cells.index)
-        if n_missing := column.values.isna().sum():
+        values = np.full(len(sheet.cells), np.nan)
+        values[sheet.cells.index.get_indexer(readings.index.get_level_values(0))] = readings.to_numpy()[:, 0]
+        column.values = pd.Series(values, sheet.cells.index)
+        if n_missing := np.isnan(values).sum():
             gaps = f"{n_missing:,} missing, filled with the median and marked"
             column.remark = f"{column.remark}; {gaps}" if column.remark else gaps
     return choice if matters else None

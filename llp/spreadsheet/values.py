@@ -11,6 +11,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from llp._utils.types import Array
+
 MISSING = frozenset(
     ["", "-", "--", "–", "—", "?", ".", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "<na>", "\\n"]
     + ["missing", "unknown", "#n/a", "#null!", "#div/0!", "#value!", "#ref!", "#num!", "#name?"]
@@ -24,6 +26,7 @@ _NUMBER = re.compile(
     rf"\s?(?P<unit>%|{_CURRENCY}|[^\W\d_]{{1,4}}(?:/[^\W\d_]{{1,3}})?|°[CF]?)?(?(open)\)|(?P<after>-?))",
 )
 _PLAIN = re.compile(r"-?\d{1,50}(?:[.,]\d{1,50})?", re.ASCII)
+_MARKS = pd.Index([".", ","])
 _DURATION = re.compile(r"-?\d{1,9}:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?")
 _DIGITS = {
     mark: re.compile(
@@ -83,20 +86,30 @@ def read_numbers(texts: pd.Series) -> pd.DataFrame:
     """
     cells = texts.tolist()
     if are_durations(cells):
-        return pd.DataFrame([[_hours(text)] * 2 for text in cells], texts.index, [".", ","], dtype=float)
+        return pd.DataFrame([[_hours(text)] * 2 for text in cells], texts.index, _MARKS, dtype=float)
+    if (plain := _plain_numbers(cells)) is not None:
+        return pd.DataFrame(plain, texts.index, _MARKS)
     usual, readings = usual_unit(cells), []
     for text in cells:
-        if _PLAIN.fullmatch(text) and text[-4:-3] not in (".", ","):  # quick, since it reads one way at most
-            value = float(text.replace(",", "."))
-            readings.append((np.nan if "," in text else value, np.nan if "." in text else value))
-        elif (match := _NUMBER.fullmatch(text) if len(text) < _TOO_LONG else None) and (
-            match["unit"] in (None, usual) or (usual is None and not match["unit"].isalpha())
-        ):
+        match = _NUMBER.fullmatch(text) if len(text) < _TOO_LONG else None
+        if match and (match["unit"] in (None, usual) or (usual is None and not match["unit"].isalpha())):
             readings.append((_value(match, "."), _value(match, ",")))
         else:
             readings.append((np.nan, np.nan))
     values = np.array(readings).reshape(-1, 2)
-    return pd.DataFrame(np.where(abs(values) < 1e100, values, np.nan), texts.index, [".", ","])
+    return pd.DataFrame(np.where(abs(values) < 1e100, values, np.nan), texts.index, _MARKS)
+
+
+def _plain_numbers(texts: list[str]) -> Array | None:
+    """The quick way for the usual column: only digits, signs and one mark, which cannot separate thousands."""
+    whole = " ".join(texts)
+    point, comma = "." in whole, "," in whole
+    if (point and comma) or not all(map(_PLAIN.fullmatch, texts)):
+        return None
+    if (point or comma) and not re.search(r"[.,](?!\d{3}\b)|\b0[.,]", whole):
+        return None
+    values = np.array(whole.replace(",", ".").split(), dtype=float)
+    return np.where([not comma, not point], values[:, None], np.nan)
 
 
 def usual_unit(texts: list[str]) -> str | None:
