@@ -19,7 +19,7 @@ from llp.cli.site import write_site
 _MAX_KERNELS = 4
 
 # Typical seconds of a full run on two cores. Only the estimate of the time left uses them.
-_SECONDS = {"00": 45, "01": 15, "02": 330, "03": 145, "04": 55, "05": 380, "06": 90, "07": 130}
+_SECONDS = {"00": 45, "01": 15, "02": 330, "03": 145, "04": 55, "05": 380, "06": 90, "07": 130, "09": 110}
 
 
 @dataclass
@@ -39,7 +39,7 @@ def reproduce(numbers: Sequence[str], out: Path, *, quick: bool, offline: bool, 
         writable_folder(folder)
     if offline:
         os.environ["LLP_OFFLINE"] = "1"
-    for variable in ("LLP_ETH80", "LLP_CACHE"):  # the notebooks run in another folder
+    for variable in ("LLP_ETH80", "LLP_BANKING77", "LLP_CACHE"):  # the notebooks run in another folder
         if os.environ.get(variable):
             os.environ[variable] = str(Path(os.environ[variable]).expanduser().resolve())
 
