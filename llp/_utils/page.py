@@ -12,6 +12,8 @@ pre { font-size: 13.5px; line-height: 1.4; padding: 0.7rem; overflow-x: auto; ma
 code { font-size: 0.88em }  .highlight { background: #f6f7f8; border-radius: 4px }
 table { border-collapse: collapse; font-size: 14px; display: block; overflow-x: auto; margin: 1rem 0 }
 th, td { border-bottom: 1px solid #ddd; padding: 0.35rem 0.6rem; text-align: left; vertical-align: top }
+td.short { white-space: nowrap }
+@media (max-width: 30rem) { h1 { font-size: 1.4em }  th, td { padding: 0.35rem 0.35rem } }
 blockquote, details { border-left: 3px solid #bbb; margin: 1rem 0; padding: 0.1rem 1rem }
 summary { cursor: pointer; color: #0064a0 }
 math { font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", math; font-size: 1.08em }

@@ -22,6 +22,10 @@ from llp.spreadsheet.table import Table
 _COLORS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933", "#222222")
 _MARKERS = (("o", "●"), ("^", "▲"), ("s", "■"), ("D", "◆"), ("v", "▼"), ("<", "◀"), (">", "▶"))
 _MAX_POINTS, _MAX_LISTED, _MAX_SHOWN_COLUMNS, _MAX_CELL = 5000, 20, 8, 80
+_MAX_UNBROKEN = 20
+_ROW_NUMBERS = (
+    "Row numbers are the input file's, as a spreadsheet program shows them, with the header counted."
+)
 _MAP_ALT = "A map of the rows, in which similar rows lie close together and each class has its own colour"
 
 
@@ -225,7 +229,7 @@ def worth_labeling(result: Labeling) -> HTML:
     return _part(
         _p(
             "A chosen row stands for a group about which the model is unsure. The random ones keep the estimate "
-            f"honest. Label both kinds, in to_label.csv, and run again.{more} {_row_numbers(result)}"
+            f"honest. Label both kinds, in to_label.csv, and run again.{more} {_ROW_NUMBERS}"
         ),
         _listing(
             result.table,
@@ -235,10 +239,6 @@ def worth_labeling(result: Labeling) -> HTML:
             Confidence=_percent(result.confidence[rows]),
         ),
     )
-
-
-def _row_numbers(result: Labeling) -> str:
-    return f"Row numbers are those of {result.table.sheet.path.name} in a spreadsheet program, with the header counted."
 
 
 def suspects(result: Labeling) -> HTML:
@@ -251,7 +251,7 @@ def suspects(result: Labeling) -> HTML:
     return _part(
         _p(
             "With its label hidden, each of these rows looked like another class, even allowing for how common "
-            f"each class is. The model can be wrong too.{more} {_row_numbers(result)}"
+            f"each class is. The model can be wrong too.{more} {_ROW_NUMBERS}"
         ),
         _listing(
             result.table,
@@ -322,7 +322,10 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[object]], shades: Arra
     def cell(i: int, j: int) -> str:
         shade = 0 if shades is None else shades[i, j]
         style = f' style="background:rgba(86,180,233,{shade:.2f})"' if shade else ""
-        return f"<td{style}>{escape(str(rows[i][j]))}</td>"
+        text = str(rows[i][j])
+        if "-" in text and len(text) <= _MAX_UNBROKEN:  # a date or a code should not break at its hyphens
+            style += ' class="short"'
+        return f"<td{style}>{escape(text)}</td>"
 
     head = "".join(f"<th>{escape(name)}</th>" for name in header)
     lines = [f"<tr>{head}</tr>"]
