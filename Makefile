@@ -36,6 +36,7 @@ benchmark: $(VENV)/installed  ## speed against the peers, their accuracy, and a 
 	$(BIN)/python -m pip install -q -c requirements.txt -r benchmarks/requirements.txt
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/peers.py
+	$(BIN)/python benchmarks/mixed_tables.py
 	$(BIN)/python benchmarks/graph_learning.py
 	$(BIN)/python benchmarks/dask_cluster.py
 

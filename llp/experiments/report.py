@@ -8,6 +8,7 @@ import pandas as pd
 from llp.experiments.claims import Claim, evidence, verdicts_table
 from llp.experiments.studies import (
     alternative,
+    banking77,
     cost_sizes,
     eta,
     eth80,
@@ -22,7 +23,7 @@ from llp.experiments.studies import (
 from llp.experiments.text import markdown_table
 from llp.experiments.trials import Experiment
 
-DOCUMENTS = ("README.md", "docs/replication.md", "docs/choosing.md")
+DOCUMENTS = ("README.md", "docs/replication.md", "docs/choosing.md", "docs/text.md")
 _SECTION_4 = [
     *(toy.EXPERIMENT, uci.EXPERIMENT, eta.EXPERIMENT, neighbors.UCI, starts.EXPERIMENT),
     *(eth80.EXPERIMENT, eth80_pairs.EXPERIMENT, neighbors.ETH80),
@@ -63,6 +64,11 @@ def _headlines() -> pd.DataFrame:
     return table
 
 
+def _with_and_without_graph(trials: pd.DataFrame, methods: list[str] | None = None) -> pd.DataFrame:
+    chosen = trials if methods is None else trials[trials.method.isin(methods)]
+    return few_labels.table(few_labels.with_graph_left_out(chosen))
+
+
 _PARTS: dict[str, Callable[[], pd.DataFrame | str]] = {
     "headlines": _headlines,
     "claims": lambda: verdicts_table(_claims(*_SECTION_4)),
@@ -74,7 +80,19 @@ _PARTS: dict[str, Callable[[], pd.DataFrame | str]] = {
     "cost-sizes": lambda: cost_sizes.table(cost_sizes.EXPERIMENT.recorded()),
     "all-pairs": lambda: eth80_pairs.table(eth80_pairs.EXPERIMENT.recorded()),
     "eth80-neighbors": lambda: neighbors.eth80_table(neighbors.ETH80.recorded()),
+    "banking77": lambda: banking77.table(banking77.EXPERIMENT.recorded()),
     "table3": lambda: eth80.table(eth80.EXPERIMENT.recorded()),
     "few-labels": lambda: few_labels.table(few_labels.EXPERIMENT.recorded()),
+    "graph-adds": lambda: _with_and_without_graph(few_labels.EXPERIMENT.recorded(), [few_labels.OURS]),
+    "set-aside": lambda: _with_and_without_graph(few_labels.mixed_tables().query("set_aside")),
+    "developed-on": lambda: _with_and_without_graph(few_labels.mixed_tables().query("not set_aside")),
+    "each-set-aside": lambda: few_labels.table_by_data_set(few_labels.mixed_tables().query("set_aside")),
+    "honesty": lambda: few_labels.honesty(
+        {
+            "Nine numeric": few_labels.EXPERIMENT.recorded(),
+            "Eight set aside": few_labels.mixed_tables().query("set_aside"),
+            "Sixteen others": few_labels.mixed_tables().query("not set_aside"),
+        }
+    ),
     "paired": lambda: uci.paired_table(uci.EXPERIMENT.recorded()),
 }

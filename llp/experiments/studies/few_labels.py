@@ -116,7 +116,7 @@ def accuracy(trials: pd.DataFrame, rows: str = "test") -> pd.DataFrame:
 
 
 def table(trials: pd.DataFrame, rows: str = "test") -> pd.DataFrame:
-    """Mean accuracy over the nine data sets, and our lead with a 95% interval that takes them as a sample."""
+    """Mean accuracy over the data sets, and our lead with a 95% interval that takes them as a sample."""
     means, columns = accuracy(trials, rows).groupby(["budget", "dataset"]).mean(), {}
     for budget in trials.budget.unique():
         columns[budget] = means.loc[budget].mean().map(percent)
@@ -138,7 +138,7 @@ def with_graph_left_out(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def table_by_data_set(trials: pd.DataFrame) -> pd.DataFrame:
-    """Mean test accuracy on each data set: a column for each budget, with every method's figure in it."""
+    """Mean test accuracy on each data set: a column for each budget, with each method's figure in turn."""
     means = accuracy(trials).groupby(["budget", "dataset"]).mean().map(percent)
     cells = means[trials.method.unique()].agg(" / ".join, axis=1).unstack("budget")
     return cells[trials.budget.unique()].rename_axis("Data set")
