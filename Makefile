@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PARALLEL ?= -n logical --maxprocesses 4 --dist loadfile
 export JUPYTER_PREFER_ENV_PATH := 1
 
 .PHONY: reproduce quick site lab marks test released lint benchmark record pins
@@ -21,8 +22,8 @@ marks: $(VENV)/installed  ## run the students' notebooks in FOLDER, and write FO
 	$(BIN)/python -m homework.mark "$(or $(FOLDER),submissions)" $(ARGS)
 
 test: $(VENV)/installed  ## pytest, then every notebook against its saved outputs
-	$(BIN)/pytest -q
-	$(BIN)/pytest -q --nbval --nbval-current-env notebooks
+	$(BIN)/pytest -q $(PARALLEL)
+	$(BIN)/pytest -q $(PARALLEL) --nbval --nbval-current-env notebooks
 
 released: $(VENV)/installed  ## run the notebooks of release 0365486, unchanged, on today's code
 	$(BIN)/python tests/released/notebooks.py 0365486

@@ -14,7 +14,7 @@ from llp.datasets.bag_of_features import normalize_counts
 from llp.experiments.studies import eth80, eth80_baselines, eth80_pairs, neighbors
 from llp.experiments.studies import eth80_protocol as protocol
 
-pytestmark = pytest.mark.filterwarnings("ignore::llp.UnreachedRowsWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::llp.UnreachedRowsWarning", "ignore::llp.SeparableWarning")
 
 INDEX = eth80_index().query("view < 4").reset_index(drop=True)
 TRUTH = INDEX["category"].to_numpy()

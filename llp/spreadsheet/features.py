@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder
 
 from llp._utils.linalg import dense
@@ -132,13 +131,16 @@ class _Amounts:
     """A gap gets the median. If the fitted column had gaps, a second feature marks them."""
 
     def __init__(self, values: pd.Series) -> None:
-        self.imputer = SimpleImputer(strategy="median", add_indicator=True).fit(values.to_frame("value"))
+        self.median, self.has_gaps = values.median(), values.isna().any()
 
     def transform(self, values: pd.Series) -> Matrix:
-        return self.imputer.transform(values.to_frame("value"))
+        numbers = values.to_numpy(dtype=float)[:, None]
+        gaps = np.isnan(numbers)
+        filled = np.where(gaps, self.median, numbers)
+        return np.hstack([filled, gaps]) if self.has_gaps else filled
 
     def get_feature_names_out(self) -> Any:
-        return self.imputer.get_feature_names_out()
+        return ["value", "missing"] if self.has_gaps else ["value"]
 
 
 class _Categories:
