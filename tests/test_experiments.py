@@ -164,6 +164,13 @@ class TestComparison:
         assert not agreement(recorded.assign(objective=1.04 * cost), recorded, ["trial"]).problems
         assert agreement(recorded.assign(objective=1.06 * cost), recorded, ["trial"]).problems
 
+    def test_other_weights_of_the_cv_estimator_excuse_only_a_few(self):
+        recorded = self.recorded.assign(graph_trust=0.5)
+        for n_rows, excused in ((2, True), (3, False)):
+            new = recorded.copy()
+            new.loc[: n_rows - 1, ["graph_trust", "n_correct"]] = 0.4, 70
+            assert (not agreement(new, recorded, ["trial"]).problems) == excused
+
     def test_a_failed_fit_is_never_excused(self):
         assert self.problems(1, n_correct=np.nan, setting=np.nan)
 

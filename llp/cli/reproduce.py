@@ -19,7 +19,7 @@ from llp.cli.site import write_site
 _MAX_KERNELS = 4
 
 # Typical seconds of a full run on two cores. Only the estimate of the time left uses them.
-_SECONDS = {"00": 45, "01": 15, "02": 330, "03": 145, "04": 55, "05": 380, "06": 90, "07": 130, "09": 110}
+_SECONDS = {"00": 45, "01": 15, "02": 330, "03": 145, "04": 55, "05": 380, "06": 90, "07": 155, "09": 110}
 
 
 @dataclass

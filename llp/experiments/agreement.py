@@ -45,7 +45,7 @@ def agreement(
     new, old = (table.set_index(pd.MultiIndex.from_frame(table[index].map(str))) for table in (new, recorded))
     if len(unmatched := new.index.symmetric_difference(old.index)) or len(new) != len(old):
         return Agreement(len(new), np.nan, None, [f"the rows are not the same ({list(unmatched[:1])})"])
-    columns = new.columns.union(old.columns).union(["setting", "n_iter", "objective"])
+    columns = new.columns.union(old.columns).union(["setting", "n_iter", "objective", "graph_trust"])
     new, old = new.reindex(columns=columns), old.reindex(index=new.index, columns=columns)
 
     if "features" in columns and (new.features != old.features).any():
@@ -56,6 +56,7 @@ def agreement(
     moved = ~(accuracy <= ACCURACY_TOLERANCE) | (cost > OBJECTIVE_TOLERANCE)
     unstable = (new.setting.map(str) != old.setting.map(str)) | (old.n_iter > LONG_DESCENT)
     unstable |= (new.n_iter - old.n_iter).abs() == 1
+    unstable |= (new.graph_trust - old.graph_trust).abs() > 0  # the CV estimator weighed its models anew
     unstable &= new.n_correct.notna()  # a fit that failed has no excuse
     note = ""
     if (excused := moved & unstable).any() and excused.sum() <= math.ceil(unstable_share * len(new)):

@@ -181,7 +181,7 @@ class Result:
         """
         leads = 100 * lead_by_split(self.trials, method).rename_axis(columns="over")
         groups = leads.stack().groupby(["dataset", "over"], sort=False)
-        lead, half = groups.mean(), groups.agg(half_width, overlap(self.trials))
+        lead, half = groups.mean(), groups.agg(partial(half_width, test_over_train=overlap(self.trials)))
         return Table(pd.DataFrame({"lead": lead, "low": lead - half, "high": lead + half}).round(2))
 
     def plot(self, methods: Sequence[str] | None = None) -> Figure:

@@ -1,6 +1,7 @@
 """Accuracy against the number of labels, for any methods on any data sets."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -58,7 +59,7 @@ def differences(trials: pd.DataFrame, methods: Sequence[str] | None = None, meth
     for dataset, ax in axes.items():
         ax.axhline(0, color=BLACK, lw=0.6)
         groups = leads.loc[dataset].groupby(budget)
-        mean, half = groups.mean(), groups.agg(half_width, overlap(trials))
+        mean, half = groups.mean(), groups.agg(partial(half_width, test_over_train=overlap(trials)))
         for place, name in enumerate(names):
             nudge = 0.02 * (np.ptp(mean.index) or 0.1) * (place - (len(names) - 1) / 2)
             ax.errorbar(mean.index + nudge, mean[name], half[name], elinewidth=0.7, **line(name, "over {}"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -40,7 +41,9 @@ def table(trials: pd.DataFrame, ratio: float | None = None) -> pd.DataFrame:
 def paired_table(trials: pd.DataFrame, method: str = "LLP") -> pd.DataFrame:
     """One method less each other on the same splits, averaged over ratios: points and 95% interval."""
     leads = lead_by_split(trials, method).groupby("dataset", sort=False)
-    return leads.agg(with_interval, overlap(trials)).T.rename_axis(f"{method}'s lead over")
+    return leads.agg(partial(with_interval, test_over_train=overlap(trials))).T.rename_axis(
+        f"{method}'s lead over"
+    )
 
 
 def overfitting_table(
