@@ -1,5 +1,5 @@
-import re
 import shutil
+from itertools import permutations
 
 import nbformat
 import pandas as pd
@@ -7,8 +7,8 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from llp._utils.paths import ROOT
-from llp.cli import main, site
-from llp.cli.reproduce import minutes_left
+from llp.cli import main, schedule, site
+from llp.cli.schedule import Job, count_kernels, minutes_left
 
 EXPERIMENT = """
 from dataclasses import replace
@@ -42,8 +42,7 @@ def course(tmp_path, monkeypatch):
 
 def test_a_failing_notebook_costs_only_itself_and_drift_is_reported(course, capsys):
     assert main(["reproduce"]) == 1
-    summary, progress = capsys.readouterr()
-    assert re.search(r"drifted: 2/2 .* about \d+ min left in all", progress)
+    summary = capsys.readouterr().out
     assert "ZeroDivisionError" in summary
     assert "DIFFERS from the record" in summary
     assert summary.endswith("FAILED: 02_broken\n")
@@ -52,10 +51,58 @@ def test_a_failing_notebook_costs_only_itself_and_drift_is_reported(course, caps
     assert pd.read_csv(course / "results" / "drifted.csv").n_correct[1] == 194
 
 
+def rewrite(course, name, code):
+    path = course.parent / "course" / f"{name}.ipynb"
+    notebook = nbformat.read(path, as_version=4)
+    notebook.cells[-1].source = code
+    nbformat.write(notebook, path)
+
+
+def wait_for(name):
+    return f"import os, time\nfor _ in range(1200):\n    os.path.exists({name!r}) or time.sleep(0.1)\n"
+
+
+def test_notebooks_run_side_by_side_on_a_share_of_the_cores(course, monkeypatch):
+    monkeypatch.setattr(schedule, "cpu_count", lambda: 2)
+    for own, other in permutations(["01_fine", "02_broken"]):
+        check = f"import joblib\nassert os.path.exists({other!r}) and joblib.cpu_count() == 1"
+        rewrite(course, own, f"open({own!r}, 'w').close()\n{wait_for(other)}{check}")
+    assert main(["reproduce", "1", "2", "--quick"]) == 0
+
+
+def test_one_line_shows_the_progress_and_ctrl_c_stops_every_notebook(course, capsys, monkeypatch):
+    bar = "import sys\nprint('\\r  fits: 3/7 [00:01<00:02]', file=sys.stderr, flush=True)\n"
+    for name in ("01_fine", "02_broken", "03_drifted"):
+        rewrite(course, name, f"{bar}{wait_for('never')}open('ended', 'w').close()")
+    lines = []
+
+    def redraw(line):
+        lines.append(line)
+        if line.count("fits") == 2:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(schedule, "cpu_count", lambda: 2)
+    monkeypatch.setattr(schedule, "_redraw", redraw)
+    assert main(["reproduce", "--quick"]) == 130
+    assert lines[-1] == "About 1 min left in all | 01 fits: 3/7 | 02 fits: 3/7"
+    left = sorted(path.name for path in (course / "notebooks").iterdir())
+    assert left == ["01_fine.failed.ipynb", "02_broken.failed.ipynb"]
+
+
+@pytest.mark.parametrize(
+    ("typical", "n_cores", "n_kernels"), [([400, 15], 8, 1), ([400, 300, 200], 8, 2), ([400] * 3, 2, 2)]
+)
+def test_a_long_notebook_is_not_left_alone_on_a_part_of_the_cores(typical, n_cores, n_kernels):
+    assert count_kernels(typical, n_cores) == n_kernels
+
+
 def test_the_time_left_follows_the_pace_so_far():
-    assert minutes_left([540, 600, 60], [], 0) == 20
-    assert minutes_left([540, 600, 60], [1140], 120) == 20  # this machine is half as fast
-    assert minutes_left([540, 600, 60], [1140], 9999) == 3
+    jobs = [Job(ROOT, typical) for typical in (570, 600, 300, 330)]
+    assert minutes_left(jobs, 0, 2) == 15
+    jobs[0].began, jobs[0].seconds, jobs[1].began = 0, 1170, 0  # this machine is half as fast
+    assert minutes_left(jobs, 900, 1) == 26
+    assert minutes_left(jobs, 900, 2) == 13
+    assert minutes_left(jobs, 900, 4) == 11  # the longest is not shared out
 
 
 def test_strict_fails_on_drift(course, capsys):

@@ -1,14 +1,18 @@
 """Running one notebook through papermill, and saving it without anything that varies between runs."""
 
+import asyncio
 import io
 import logging
+import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import nbformat
 import papermill
@@ -20,6 +24,7 @@ from nbformat import NotebookNode
 from llp.cli import CommandError
 
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+_kernels: list[AsyncKernelManager] = []  # of the notebooks that are running, in any thread
 
 
 class NotebookError(Exception):
@@ -30,43 +35,50 @@ class NotebookError(Exception):
         self.kind, self.message = kind, message
 
 
-class _QuietKernel(AsyncKernelManager):
+@contextmanager
+def _kernel_class(folder: Path, variables: Mapping[str, str]) -> Iterator[type]:
     """Its messages reach the notebook. Copied to the terminal, they would bury a Ctrl-C in tracebacks."""
 
-    started: ClassVar[list["_QuietKernel"]] = []
+    class QuietKernel(AsyncKernelManager):
+        def __init__(self, **options: Any) -> None:
+            # With no folder to search, "python3" is this interpreter, and never a user's stale kernel.
+            super().__init__(**options, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
 
-    def __init__(self, **options: Any) -> None:
-        # With no folder to search, "python3" is this interpreter, and never a user's stale kernel.
-        super().__init__(**options, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            _kernels.append(self)
+            options |= {"cwd": str(folder), "env": {**os.environ, **variables}, "stderr": subprocess.DEVNULL}
+            await super().start_kernel(**options)
 
-    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-        self.started.append(self)
-        await super().start_kernel(**options, stderr=subprocess.DEVNULL)
-
-    @classmethod
-    def clear_up(cls) -> None:
-        """nbclient leaves the process and its connection file behind if it is stopped while one starts."""
-        while cls.started:
-            kernel = cls.started.pop()
+    try:
+        yield QuietKernel
+    finally:  # nbclient leaves the process and its connection file behind if it is stopped while one starts
+        for kernel in [kernel for kernel in _kernels.copy() if isinstance(kernel, QuietKernel)]:
+            _kernels.remove(kernel)
             if process := getattr(kernel.provisioner, "process", None):
                 process.kill()
                 process.wait()
             kernel.cleanup_connection_file()
 
 
-class _Progress(io.TextIOBase):
-    """Passes on the lines that redraw themselves. Warnings stay in the notebook."""
+def interrupt_kernels() -> None:
+    """Pass a Ctrl-C on to the notebooks that other threads are running."""
+    for kernel in _kernels.copy():
+        if kernel.provisioner is not None:
+            asyncio.run(kernel.provisioner.send_signal(signal.SIGINT))
 
-    def __init__(self, remark: Callable[[], str]) -> None:
-        self.remark = remark
+
+class _Progress(io.TextIOBase):
+    """Passes on the lines that redraw themselves, to `show` or else to stderr. Warnings stay in the notebook."""
+
+    def __init__(self, show: Callable[[str], None] | None) -> None:
+        self.show = show
 
     def write(self, text: str) -> int:
         for line in re.findall(r"[^\n]*\n?", text):
-            if "\r" in line:
-                ending = "\n" if line.endswith("\n") else ""
-                print(line.removesuffix("\n") + self.remark(), end=ending, file=sys.stderr, flush=True)
-        if text == "\n":
-            print(file=sys.stderr, flush=True)
+            if self.show is None and ("\r" in line or line == text == "\n"):
+                print(line, end="", file=sys.stderr, flush=True)
+            elif self.show is not None and "\r" in line:
+                self.show(line.rpartition("\r")[2])
         return len(text)
 
 
@@ -81,9 +93,13 @@ def writable_folder(folder: Path) -> Path:
 
 
 def execute(
-    source: Path, target: Path, parameters: dict[str, Any], remark: Callable[[], str] = str
+    source: Path,
+    target: Path,
+    parameters: dict[str, Any],
+    show: Callable[[str], None] | None = None,
+    variables: Mapping[str, str] | None = None,
 ) -> NotebookNode:
-    """Run `source` in the folder of `target`, passing its progress on to stderr with a `remark` after it.
+    """Run `source` in the folder of `target`, with these environment variables. `show` takes its progress bars.
 
     `target` is replaced only on success. After a failure, <name>.failed.ipynb holds the traceback.
     """
@@ -91,17 +107,17 @@ def execute(
     logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # it would print the cell that Ctrl-C stopped
     working = target.with_suffix(".failed.ipynb").resolve()
     try:
-        notebook = papermill.execute_notebook(
-            _literal(source),
-            _literal(working),
-            parameters,
-            cwd=working.parent,
-            progress_bar=False,
-            stderr_file=_Progress(remark),
-            kernel_manager_class=_QuietKernel,
-            request_save_on_cell_execute=False,
-            extra_arguments=["--log-level=ERROR"],
-        )
+        with _kernel_class(working.parent, variables or {}) as kernel_class:
+            notebook = papermill.execute_notebook(
+                _literal(source),
+                _literal(working),
+                parameters,
+                progress_bar=False,
+                stderr_file=_Progress(show),
+                kernel_manager_class=kernel_class,
+                request_save_on_cell_execute=False,
+                extra_arguments=["--log-level=ERROR"],
+            )
     except papermill.PapermillExecutionError as error:
         if error.ename == "KeyboardInterrupt":
             raise KeyboardInterrupt from error
@@ -110,8 +126,6 @@ def execute(
         raise NotebookError(
             "DeadKernelError", "the kernel was stopped, perhaps for lack of memory"
         ) from error
-    finally:
-        _QuietKernel.clear_up()
     nbformat.write(_tidy(notebook), working)
     working.replace(target)
     return notebook

@@ -1,31 +1,26 @@
 """`llp reproduce`: run the chosen notebooks, and say what was recomputed and where it is."""
 
-import math
 import os
 import sys
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from joblib import Parallel, cpu_count, delayed
-
 from llp._utils.paths import NOTEBOOKS
 from llp.cli import CommandError
 from llp.cli.execute import NotebookError, execute, writable_folder
+from llp.cli.schedule import Job, side_by_side
 from llp.cli.site import write_site
 
-_MAX_KERNELS = 4
-
-# Typical seconds of a full run on two cores. Only the estimate of the time left uses them.
-_SECONDS = {"00": 45, "01": 15, "02": 330, "03": 145, "04": 55, "05": 380, "06": 90, "07": 155, "09": 110}
+# Typical seconds of a full run on one core. They set the order, and the estimate of the time left.
+_SECONDS = {"00": 70, "02": 430, "03": 210, "04": 75, "05": 520, "06": 145, "07": 225, "09": 165}
+_QUICK_SECONDS = 15
 
 
 @dataclass
 class Outcome:
     name: str
-    seconds: float = 0
     states: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
 
@@ -43,22 +38,18 @@ def reproduce(numbers: Sequence[str], out: Path, *, quick: bool, offline: bool, 
         if os.environ.get(variable):
             os.environ[variable] = str(Path(os.environ[variable]).expanduser().resolve())
 
-    # A full notebook keeps every core busy by itself. Quick ones do not, so they run side by side.
-    if quick:
-        parallel = Parallel(min(cpu_count(), len(sources), _MAX_KERNELS), return_as="generator")
-        results = parallel(delayed(_run)(source, out.resolve(), False) for source in sources)
-    else:
-        results = _run_in_turn(sources, out.resolve())
+    typical = {} if quick else _SECONDS
+    jobs = [Job(source, typical.get(source.name[:2], _QUICK_SECONDS)) for source in sources]
     outcomes = []
-    for position, source in enumerate(sources, 1):
-        print(f"[{position}/{len(sources)}] {source.stem}", flush=True)
-        outcomes.append(next(results))
-    next(results, None)  # lets joblib finish
+    for job, outcome in side_by_side(jobs, partial(_run, out.resolve(), not quick)):
+        outcomes.append(outcome)
+        print(f"[{len(outcomes)}/{len(jobs)}] {job.source.stem}", flush=True)
+    outcomes.sort(key=lambda outcome: outcome.name)
     _draw_summary(out)
 
     print("\nSummary")
-    for outcome in outcomes:
-        print(f"  {outcome.name} ({outcome.seconds:.0f} s)")
+    for job, outcome in zip(jobs, outcomes, strict=True):
+        print(f"  {outcome.name} ({job.seconds:.0f} s)")
         for note in outcome.notes or ["Ran in full; it has no recorded trials."]:
             print(f"    {note}")
     print(f"\nThe notebooks, figures, tables and results are in {out}.", flush=True)
@@ -77,26 +68,6 @@ def select(numbers: Sequence[str]) -> list[Path]:
         if number.zfill(2) not in available:
             raise CommandError(f"there is no notebook {number!r}; choose from {', '.join(available)}.")
     return [available[number] for number in sorted({number.zfill(2) for number in numbers}) or available]
-
-
-def minutes_left(typical: Sequence[float], taken: Sequence[float], running: float) -> int:
-    """From each notebook's typical seconds, those that the finished ones took, and those of the present one."""
-    prior = 60  # seconds at the typical pace, so that one short notebook does not set it
-    pace = (sum(taken) + prior) / (sum(typical[: len(taken)]) + prior)
-    present, *later = typical[len(taken) :]
-    return math.ceil((max(pace * present - running, 1) + pace * sum(later)) / 60)
-
-
-def _run_in_turn(sources: list[Path], out: Path) -> Iterator[Outcome]:
-    typical, taken = [_SECONDS.get(source.name[:2], 10) for source in sources], list[float]()
-
-    def remark(began: float) -> str:
-        return f" about {minutes_left(typical, taken, time.perf_counter() - began)} min left in all "
-
-    for source in sources:
-        outcome = _run(source, out, True, partial(remark, time.perf_counter()))
-        taken.append(outcome.seconds)
-        yield outcome
 
 
 def _build_site(out: Path) -> Outcome:
@@ -119,10 +90,10 @@ def _draw_summary(out: Path) -> None:
     save_figure(summary.figure(out / "results"), out, "summary")
 
 
-def _run(source: Path, out: Path, recompute: bool, remark: Callable[[], str] = str) -> Outcome:
-    outcome, target, began = Outcome(source.stem), out / "notebooks" / source.name, time.perf_counter()
+def _run(out: Path, recompute: bool, job: Job, variables: Mapping[str, str]) -> Outcome:
+    outcome, target = Outcome(job.source.stem), out / "notebooks" / job.source.name
     try:
-        notebook = execute(source, target, {"RECOMPUTE": recompute, "OUT": ".."}, remark)
+        notebook = execute(job.source, target, {"RECOMPUTE": recompute, "OUT": ".."}, job.show, variables)
     except NotebookError as error:
         outcome.states.add("failed")
         outcome.notes.append(f"FAILED with {error} (see {target.with_suffix('.failed.ipynb')})")
@@ -132,5 +103,4 @@ def _run(source: Path, out: Path, recompute: bool, remark: Callable[[], str] = s
                 if status := output.get("metadata", {}).get("llp"):
                     outcome.states.add(status["state"])
                     outcome.notes.append(f"{status['experiment']}: {status['text']}")
-    outcome.seconds = time.perf_counter() - began
     return outcome

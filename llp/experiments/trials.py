@@ -26,7 +26,7 @@ Key = dict[str, Any]
 Methods = Mapping[str, Any]
 Measure = Callable[[Any, Any], Row]  # of a fitted model and its split
 
-_BAR = "{desc}: {n:,}/{total:,} [{elapsed}<{remaining}]"  # short: `llp reproduce` adds to the line
+_BAR = "{desc}: {n:,}/{total:,} [{elapsed}<{remaining}]"  # `llp reproduce` shows the part before the bracket
 _MAX_BATCH = 25  # trials that go to a worker together
 
 
