@@ -8,9 +8,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from PIL import Image
 from scipy import sparse
-from sklearn import config_context
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.cluster import kmeans_plusplus
 from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted
@@ -21,6 +19,7 @@ from llp._utils.types import Array
 
 NORMS = ["hellinger", "l2", "l1", None]
 _MAX_ROUNDS, _MAX_SEEDS = 25, 10_000
+_BLOCK = 512  # descriptors; as floats they then stay in the processor's cache
 
 
 def grid_points(shape: tuple[int, ...], step: int = 8, patch_size: int = 32) -> Array:
@@ -87,7 +86,7 @@ class VocabularyTree(TransformerMixin, BaseEstimator):
         rng, each = check_random_state(self.random_state), max(1, self.max_descriptors // len(X))
         sample = np.vstack([found[rng.permutation(len(found))[:each]] for found in X])
         self.centers_: dict[tuple[int, int], Array] = {}
-        with threadpool_limits(1), config_context(assume_finite=True, skip_parameter_validation=True):
+        with threadpool_limits(1):
             self._grow(sample, 0, 0, rng)
         return self
 
@@ -101,13 +100,13 @@ class VocabularyTree(TransformerMixin, BaseEstimator):
             nodes *= self.branches
             for parent, members in zip(parents, np.split(order, starts[1:]), strict=True):
                 if (centers := self.centers_.get((level, parent))) is not None:
-                    nodes[members] += _nearest(descriptors[members], centers)
+                    nodes[members] += _nearest(descriptors.take(members, axis=0), centers)
         return nodes
 
     def transform(self, X: Sequence[Array]) -> sparse.csr_array:
         """Counts, (n_images, branches ** depth)."""
         blocks = []
-        for batch in gen_batches(len(X), 200):
+        for batch in gen_batches(len(X), 1000):
             words = self.words(np.vstack(X[batch])).astype(np.int32)
             images = np.repeat(np.arange(len(X[batch]), dtype=np.int32), [len(found) for found in X[batch]])
             shape = (len(X[batch]), self.branches**self.depth)
@@ -141,12 +140,11 @@ def _k_means(points: Array, k: int, rng: np.random.RandomState) -> Array:
 
     scikit-learn's KMeans breaks the many ties between whole numbers by rounding error, which varies.
     """
-    values = points.astype(np.result_type(points, np.float32))
-    seeds = points[rng.permutation(len(points))[:_MAX_SEEDS]].astype(float)
-    centers = kmeans_plusplus(seeds, k, random_state=rng)[0]
+    precision = np.result_type(points, np.float32)
+    centers = _spread_out(points[rng.permutation(len(points))[:_MAX_SEEDS]].astype(float), k, rng)
     totals, counts, child = np.zeros(centers.shape), np.zeros(k), np.full(len(points), -1)
     for _ in range(_MAX_ROUNDS):
-        previous, child = child, _nearest(values, centers.astype(values.dtype))
+        previous, child = child, _nearest(points, centers.astype(precision))
         if not (moved := child != previous).any():
             break
         change = 1.0 * (child[moved] == np.arange(k)[:, None]) - (previous[moved] == np.arange(k)[:, None])
@@ -157,10 +155,29 @@ def _k_means(points: Array, k: int, rng: np.random.RandomState) -> Array:
     return centers.astype(np.uint8) if points.dtype == np.uint8 else centers
 
 
+def _spread_out(points: Array, k: int, rng: np.random.RandomState) -> Array:
+    """Greedy k-means++ (Arthur and Vassilvitskii, 2007). A tree calls it too often for scikit-learn's checks."""
+    squares = np.einsum("ij,ij->i", points, points)
+    drawn, nearest = np.array([int(rng.uniform() * len(points))]), np.full(len(points), np.inf)
+    centers = np.empty((k, points.shape[1]))
+    for index in range(k):
+        if index:
+            shares = np.cumsum(nearest)
+            drawn = shares.searchsorted(rng.uniform(size=2 + int(np.log(k))) * shares[-1])
+        distances = np.clip(squares[drawn, None] - 2 * points[drawn] @ points.T + squares, 0, nearest)
+        best = distances.sum(axis=1).argmin()
+        nearest, centers[index] = distances[best], points[drawn[best]]
+    return centers
+
+
 def _nearest(points: Array, centers: Array) -> Array:
     precision = np.result_type(points, centers, np.float32)
-    centers = centers.astype(precision)
-    return ((centers**2).sum(axis=1) / 2 - points.astype(precision, copy=False) @ centers.T).argmin(axis=1)
+    columns = centers.T.astype(precision, order="C")
+    halves, nearest = (columns**2).sum(axis=0) / 2, np.empty(len(points), dtype=np.intp)
+    for start in range(0, len(points), _BLOCK):
+        block = points[start : start + _BLOCK].astype(precision, copy=False)
+        nearest[start : start + _BLOCK] = (halves - block @ columns).argmin(axis=1)
+    return nearest
 
 
 class BagOfFeatures(TransformerMixin, BaseEstimator):
