@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg, splu
 
+from llp._utils.linalg import symmetric_product
 from llp._utils.threads import in_threads
 from llp._utils.types import Array, Matrix
 from llp.graph import laplacian, unreached_rows
@@ -72,9 +73,11 @@ def _solve(A: Matrix, B: Array, tol: float) -> Array:
     """
     degree = A.diagonal()[:, None]
     scale = 1 / np.sqrt(degree)  # Jacobi preconditioning
-    operator = LinearOperator(
-        (B.size, B.size), lambda v: (scale * (A @ (scale * v.reshape(B.shape)))).ravel(), dtype=float
-    )
+
+    def product(v: Array) -> Array:
+        return (scale * symmetric_product(A, scale * v.reshape(B.shape))).ravel()
+
+    operator = LinearOperator((B.size, B.size), product, dtype=float)
     solution, failed = cg(operator, (scale * B).ravel(), rtol=tol, maxiter=_MAX_STEPS)
     F = scale * solution.reshape(B.shape)
     residual = np.abs((A @ F - B) / degree).max()

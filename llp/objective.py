@@ -87,7 +87,7 @@ class LLPCost:
         self.labeled, self.unlabeled = np.flatnonzero(labeled), np.flatnonzero(~labeled)
         self.Y, self.eta = Y[labeled], eta[:, None]
         self.laplacian = laplacian(S, ~labeled)  # D_UU - S_UU
-        self.pull = (S @ Y)[~labeled]  # S_UL Y_L
+        self.pull = symmetric_product(S, Y)[~labeled]  # S_UL Y_L
         self.constant = float(self.pull.sum())  # the sum of s_ul
         self.weight = float(self.laplacian.diagonal().sum() + eta.sum())
         self.curvature = np.empty(len(Y))

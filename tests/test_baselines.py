@@ -7,10 +7,11 @@ from sklearn.svm import SVC
 
 from llp import baselines
 from llp._utils.sklearn import logistic_regression
-from llp.baselines._tuned import coordinate_search, tuning_folds
+from llp.baselines._tuned import coordinate_search, enough_folds, tuning_folds
 from llp.baselines.discriminant import discriminant_directions
 from llp.datasets import hide_labels
 from llp.graph import laplacian, linear_neighborhood_graph
+from llp.graph.smoothness import GraphBasis
 from llp.objective import class_scores
 
 
@@ -27,8 +28,10 @@ def penalty_matrix(X, graph_weight):
     return np.eye(X.shape[1]) + graph_weight * M * min(X.shape) / np.trace(M)
 
 
+@pytest.mark.parametrize("max_gram", [0, 1000])
 @pytest.mark.parametrize("n_classes", [2, 3])
-def test_svm_predicts_as_libsvm_does(data, n_classes):
+def test_svm_predicts_as_libsvm_does(data, n_classes, max_gram, monkeypatch):
+    monkeypatch.setattr(baselines.svm, "_MAX_GRAM", max_gram)
     X, y = data
     y = np.where(y < n_classes, y, -1)
     labeled = y >= 0
@@ -61,6 +64,22 @@ def test_laplacian_svm_is_an_svm_with_the_deformed_kernel(data):
     np.testing.assert_allclose(
         class_scores(X, ours.weights_), reference.decision_function(K[:, labeled]), atol=0.02
     )
+
+
+def test_a_ready_graph_basis_gives_the_same_laplacian_svm(data):
+    X, y = data
+    alone = baselines.LaplacianSVM(100, 10).fit(X, y)
+    given = baselines.LaplacianSVM(100, 10).fit(X, y, basis=GraphBasis(X, linear_neighborhood_graph(X)))
+    np.testing.assert_allclose(class_scores(X, given.weights_), class_scores(X, alone.weights_), atol=0.02)
+
+
+@pytest.mark.parametrize("make", [baselines.LaplacianSVM, baselines.SemiSupervisedDiscriminantSVM])
+@pytest.mark.parametrize("n_features", [5, 100])
+def test_a_graph_that_joins_only_copies_penalises_nothing(make, n_features):
+    truth = np.arange(90) % 3
+    X, y = np.random.RandomState(0).normal(size=(3, n_features))[truth], hide_labels(truth, per_class=6)
+    heavy, free = (make(graph_weight=weight).fit(X, y) for weight in (100, 0))
+    np.testing.assert_allclose(class_scores(X, heavy.weights_), class_scores(X, free.weights_), atol=0.02)
 
 
 def test_discriminant_directions_span_fishers(overlapping):
@@ -117,6 +136,34 @@ def test_search_tries_one_setting_at_a_time():
 @pytest.mark.parametrize(("ideal", "found"), [(1, 1), (10, 10), (100, 100), (1e6, 1000)])
 def test_search_follows_c_past_the_largest_candidate(ideal, found):
     assert coordinate_search({"C": [1, 10]}, lambda C: -abs(C - ideal)) == {"C": found}
+
+
+@pytest.mark.parametrize(
+    ("scores", "tried", "found"),
+    [
+        ([9, 4, 5, 4, 9], [2, 1, 3], 2),
+        ([9, 5, 5, 5, 9], [2, 1, 0, 3], 0),
+        ([5, 5, 5, 5, 9], [2, 1, 0, 3, 4], 4),
+        ([5, 5, 5, 5, 5], [2, 1, 0, 3, 4], 2),
+    ],
+)
+def test_search_crosses_a_plateau_and_stops_below_the_best(scores, tried, found):
+    calls = []
+    assert coordinate_search({"a": [2, 0, 1, 3, 4]}, lambda a: calls.append(a) or scores[a]) == {"a": found}
+    assert calls == tried
+    best = coordinate_search({"a": [2, 0, 1, 3, 4]}, lambda a: scores[a], try_all=True)
+    assert scores[best["a"]] == max(scores)
+
+
+@pytest.mark.parametrize(("n_rows", "n_folds"), [(900, 3), (1200, 2), (3000, 1)])
+def test_many_labels_need_fewer_folds_and_none_is_tested_on_a_group_it_was_trained_on(n_rows, n_folds):
+    codes = np.arange(n_rows) % 3
+    folds = enough_folds(tuning_folds(codes), np.arange(n_rows))
+    assert [(len(train), len(test)) for train, test in folds] == [(600, n_rows - 600)] * n_folds
+    groups = codes + 3 * (np.arange(n_rows) // 6)
+    for train, test in enough_folds(tuning_folds(codes, groups), groups):
+        assert len(test) > 0
+        assert not set(groups[train]) & set(groups[test])
 
 
 def test_tuning_folds_keep_groups_whole_and_train_on_every_class():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 from sklearn.datasets import load_wine, make_blobs, make_circles, make_moons
 
 from llp import LogisticLabelPropagationCV
@@ -146,3 +146,14 @@ def test_label_shares_are_evened_out_only_as_far_as_chance_explains(counts, expe
     Y = np.vstack([np.repeat(np.eye(len(counts)), counts, axis=0), np.zeros((4, len(counts)))])
     np.testing.assert_allclose(label_shares(Y), expected)
     np.testing.assert_allclose(label_weights(Y) @ Y / Y.sum(), expected)
+
+
+@pytest.mark.parametrize("size", [0.3, 1, 8])
+def test_calibration_picks_the_factor_with_the_least_penalised_log_loss(size):
+    rng = np.random.RandomState(0)
+    Y = np.eye(3)[rng.randint(3, size=200)]
+    scores = size * (Y + rng.normal(size=Y.shape)) + rng.normal(0, 50, (200, 1))
+    smoothing = 3 / (2 * 203)
+    targets, factors = (1 - smoothing) * Y + smoothing / 3, 2.0 ** np.arange(-3, 3, 0.5)
+    losses = [np.log(t) ** 2 - np.sum(targets * log_softmax(t * scores, axis=1)) for t in factors]
+    assert Average.fit(scores[None], Y, np.ones(1)).sharpening == [factors[np.argmin(losses)]]

@@ -35,7 +35,7 @@ def made_up(monkeypatch):
     cached = [
         (protocol, "fingerprint"),
         (protocol, "is_test"),
-        (eth80_baselines, "_gram"),
+        (protocol, "gram"),
         (eth80_pairs, "_inverse_laplacian"),
     ]
     for module, name in cached:

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from llp import LogisticLabelPropagation, LogisticLabelPropagationCV
 from llp._utils.paths import DATA, ROOT
 from llp.experiments import Run, studies
 from llp.experiments.agreement import agreement
@@ -97,6 +98,32 @@ def test_a_full_run_recomputes_ours_and_only_checks_the_benchmarked(monkeypatch)
     (_, checked), (state, recomputed) = cache.notes
     assert "6 fits of other libraries' methods come from the record of `make benchmark`" in checked
     assert (state, recomputed[:17]) == ("recomputed", "Recomputed 2 fits")
+
+
+def test_the_tested_model_asks_for_the_rows_that_a_fresh_one_would(monkeypatch):
+    fitted, fit = [], LogisticLabelPropagationCV.fit
+    monkeypatch.setattr(LogisticLabelPropagationCV, "fit", lambda *args: fitted.append(1) or fit(*args))
+    rounds = [
+        fit
+        for fit in label_curves.EXPERIMENT.fits()
+        if fit.method == label_curves.ASKING and fit.trial.key["dataset"] == "wine"
+    ][:3]
+    outcomes = []
+    for fits in (rounds, rounds[2:]):
+        label_curves.asked.cache_clear()
+        outcomes.append(list(label_curves.EXPERIMENT.outcomes(fits, n_jobs=1))[-1])
+    assert "setting" in outcomes[0]
+    assert outcomes[0] == outcomes[1]
+    assert len(fitted) == 6
+
+
+@pytest.mark.parametrize("settings", [{}, {"eta": 5}, {"alpha": 3}, {"init": "zeros"}])
+def test_a_shared_start_is_the_one_that_the_model_would_find(settings):
+    split = uci_split("heart", 0.4, 0, 0)
+    split = eta.gaussian(replace(split, X=split.X + 3), 0.5)
+    alone = LogisticLabelPropagation(**settings).fit(split.X, split.y, graph=split.graph)
+    shared = split.fit(LogisticLabelPropagation(**settings))
+    np.testing.assert_allclose(shared.history_[:3], alone.history_[:3], rtol=1e-8)
 
 
 def test_a_tie_is_no_lead_however_it_is_rounded():

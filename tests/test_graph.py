@@ -83,3 +83,10 @@ def test_laplacian_gives_the_energy(build):
     rng = np.random.RandomState(4)
     S, f = build(rng.normal(size=(25, 2))), rng.normal(size=25)
     assert f @ graph.laplacian(S) @ f == pytest.approx(np.sum(dense(S) * np.subtract.outer(f, f) ** 2) / 2)
+
+
+@pytest.mark.parametrize("n_neighbors", [1, 7, 100])
+def test_the_graph_from_inner_products_is_the_graph_from_the_rows(n_neighbors):
+    X = np.random.RandomState(0).gamma(1, 1, (60, 90))
+    expected = graph.linear_neighborhood_graph(X, n_neighbors).toarray()
+    np.testing.assert_allclose(graph.graph_from_gram(X @ X.T, n_neighbors).toarray(), expected, atol=1e-10)

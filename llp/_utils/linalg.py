@@ -5,12 +5,15 @@ from functools import cache
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import blas
+from sklearn.utils.extmath import safe_sparse_dot
 from threadpoolctl import ThreadpoolController
 
 from llp._utils.types import Array, Matrix
 
 BATCH_ROWS = 2000  # handled at a time, wherever each row is widened to hundreds or thousands of numbers
 ROUNDING = 1e-13  # a feature that varies by less than this share of its mean is constant but for rounding
+_FEW_COLUMNS = 7
 
 
 def dense(M: Matrix) -> Array:
@@ -27,8 +30,22 @@ def canonical(X: Matrix) -> Matrix:
 
 
 def symmetric_product(A: Matrix, B: Array) -> Array:
-    """A @ B for a symmetric A and a thin B. BLAS is twice as fast with the thin factor on the left."""
-    return (B.T @ A).T if isinstance(A, np.ndarray) else A @ B
+    """A @ B for a symmetric A and a thin B. For a few columns, reading half of A for each is the fastest way."""
+    if isinstance(A, np.ndarray) and A.size and B.shape[1] <= _FEW_COLUMNS:
+        return np.column_stack([blas.dsymv(1, A.T, column) for column in B.T])
+    return A @ B
+
+
+def gram_matrix(X: Matrix) -> Array:
+    """XX', the inner products of all rows."""
+    return safe_sparse_dot(X, X.T, dense_output=True)
+
+
+def plus_diagonal(A: Array, shift: float) -> Array:
+    """A + shift I, without building I."""
+    shifted = A.copy()
+    shifted[np.diag_indices_from(A)] += shift
+    return shifted
 
 
 def centered_if_dense(X: Matrix) -> tuple[Matrix, Array]:

@@ -12,7 +12,7 @@ from llp._utils.checks import check_number
 from llp._utils.linalg import unit_scale
 from llp._utils.types import Array, Matrix
 from llp.estimators.base import SemiSupervisedClassifier
-from llp.graph.smoothness import GraphBasis
+from llp.graph.smoothness import Basis
 from llp.model_selection import deal_folds
 from llp.objective import class_scores, labeled_rows
 
@@ -27,24 +27,33 @@ _N_FOLDS = 3
 _MAX_TUNING_ROWS = 900
 
 
-def scale_rows(W: Array, scale: Array | float) -> Array:
-    """Weights on Z * scale as weights on Z."""
-    return np.vstack([W[:-1] * np.reshape(scale, (-1, 1)), W[-1]])
-
-
 def coordinate_search(
-    grid: dict[str, list[float]], score: Callable[..., float], extra_decades: int = 2
+    grid: dict[str, list[float]],
+    score: Callable[..., float],
+    extra_decades: int = 2,
+    *,
+    try_all: bool = False,
 ) -> dict[str, float]:
     """Start from each setting's first value, and replace one setting at a time by its best.
 
+    Unless `try_all`, it walks down from the first value and then up, each way until one is worse than the best.
     If the largest C wins, it is raised tenfold while that helps, at most `extra_decades` times.
     """
     best = {name: values[0] for name, values in grid.items()}
     score = cache(score)
     for name, values in grid.items():
-        if len(values) > 1:
-            best[name] = values[np.argmax([score(**{**best, name: value}) for value in values])]
-        if name == "C" and len(values) > 1 and best[name] == max(values):
+        if len(values) == 1:
+            continue
+        scores = dict.fromkeys(values, -np.inf) | {best[name]: score(**best)}
+        lower = sorted((value for value in values if value < best[name]), reverse=True)
+        higher = sorted(value for value in values if value > best[name])
+        for walk in (lower, higher):
+            for value in walk:
+                scores[value] = score(**{**best, name: value})
+                if not try_all and scores[value] < max(scores.values()):
+                    break
+        best[name] = max(scores, key=scores.__getitem__)
+        if name == "C" and best[name] == max(values):
             for _ in range(extra_decades):
                 if score(**{**best, name: 10 * best[name]}) <= score(**best):
                     break
@@ -58,20 +67,22 @@ def tune(
     codes: Array,
     folds: list[tuple[Array, Array]],
     extra_decades: int = 0,
+    *,
+    try_all: bool = False,
 ) -> dict[str, float]:
     """The settings with which `predict(train, test, **settings)` gets the most held-out `codes` right."""
 
     def n_correct(**settings: float) -> float:
         return sum(np.sum(predict(train, test, **settings) == codes[test]) for train, test in folds)
 
-    return coordinate_search(grid, n_correct, extra_decades)
+    return coordinate_search(grid, n_correct, extra_decades, try_all=try_all)
 
 
 class TunedLinearClassifier(SemiSupervisedClassifier):
     """Subclasses name their settings, and fit weights to coordinates for one choice of them.
 
-    Each setting is a number, or candidates to choose from by three-fold accuracy on the labeled rows
-    (for the SVMs, at most 900 of them). A `graph_weight` g penalises |w|^2 + g w'X'LXw / (mean eigenvalue of X'LX) in place of |w|^2.
+    Each setting is a number, or candidates for `coordinate_search` to choose from by held-out accuracy on
+    the labeled rows. A `graph_weight` g penalises |w|^2 + g w'X'LXw / (mean eigenvalue of X'LX) in place of |w|^2.
     """
 
     _settings: tuple[str, ...] = ("C",)
@@ -85,7 +96,7 @@ class TunedLinearClassifier(SemiSupervisedClassifier):
         graph: ArrayLike | None = None,
         *,
         groups: ArrayLike | None = None,
-        basis: GraphBasis | None = None,
+        basis: Basis | None = None,
     ) -> Self:
         """Choose the settings (`best_params_`) and fit.
 
@@ -97,40 +108,36 @@ class TunedLinearClassifier(SemiSupervisedClassifier):
         labeled = labeled_rows(Y)
         codes = Y[labeled].argmax(axis=1)
         if "graph_weight" in grid:
-            basis = basis or GraphBasis(rows, self._graph(rows, Y, graph))
+            basis = basis or Basis(rows, self._graph(rows, Y, graph))
             Z = basis.coordinates[labeled]
         else:
-            basis = GraphBasis(rows[labeled])
+            basis = Basis(rows[labeled])
             Z = basis.coordinates
-        roughness = basis.roughness / (basis.roughness.mean() or 1)
-        folds = tuning_folds(
-            codes, None if groups is None else np.asarray(groups)[labeled], self._max_tuning_rows
-        )
+        units = np.arange(len(codes)) if groups is None else np.asarray(groups)[labeled]
+        folds = enough_folds(tuning_folds(codes, units, self._max_tuning_rows), units)
 
         @cache
-        def smoothed(graph_weight: float) -> tuple[GraphBasis, Array]:
+        def smoothed(graph_weight: float) -> Basis:
             """The labeled rows under this penalty, in no more dimensions than there are of them."""
-            scale = 1 / np.sqrt(1 + graph_weight * roughness)
-            return GraphBasis(Z * scale), scale
+            return Basis(basis.smooth(Z.T, graph_weight).T)
 
         def weights(train: Array | slice, C: float, graph_weight: float = 0, **settings: Any) -> Array:
-            coordinates = smoothed(graph_weight)[0].coordinates[train]
+            coordinates = smoothed(graph_weight).coordinates[train]
             unit = unit_scale(coordinates)
             # A row's loss weighs the same in a fold as in the last fit. If the mean loss did, a penalty
             # chosen on 600 rows would be six times too strong on 3,600.
             W = self._fit_weights(unit * coordinates, codes[train], C / len(codes), **settings)
-            return scale_rows(W, unit)
+            return np.vstack([unit * W[:-1], W[-1]])
 
         def predict(train: Array, test: Array, **settings: float) -> Array:
-            span = smoothed(settings.get("graph_weight", 0))[0]
+            span = smoothed(settings.get("graph_weight", 0))
             return self._decide(span.coordinates[test], weights(train, rough=True, **settings))
 
         with config_context(assume_finite=True, skip_parameter_validation=True):
             self.best_params_ = best = tune(grid, predict, codes, folds, self._extra_decades)
-            span, scale = smoothed(best.get("graph_weight", 0))
-            self.weights_ = basis.to_features(
-                scale_rows(span.to_features(weights(slice(None), **best)), scale)
-            )
+            graph_weight = best.get("graph_weight", 0)
+            W = smoothed(graph_weight).to_features(weights(slice(None), **best))
+            self.weights_ = basis.to_features(np.vstack([basis.smooth(W[:-1], graph_weight, "T"), W[-1]]))
         self._transduce(Y, self._decide(rows, self.weights_))
         return self
 
@@ -165,3 +172,15 @@ def tuning_folds(
     used = np.concatenate([rows[: max(_N_FOLDS, round(share * len(rows)))] for rows in members])
     fold = deal_folds(codes[used], _N_FOLDS, None if groups is None else groups[used])
     return [(used[fold != k], used[fold == k]) for k in range(_N_FOLDS) if (fold == k).any()]
+
+
+def enough_folds(folds: list[tuple[Array, Array]], units: Array) -> list[tuple[Array, Array]]:
+    """Test each fold's model on the rows that no fold has too, and stop once 900 rows have been tested.
+
+    Predicting costs far less than fitting. Rows with the same value in `units` must not be parted.
+    """
+    enough: list[tuple[Array, Array]] = []
+    for train, _ in folds:
+        if sum(len(test) for _, test in enough) < _MAX_TUNING_ROWS:
+            enough.append((train, np.flatnonzero(~np.isin(units, units[train]))))
+    return enough

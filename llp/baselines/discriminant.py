@@ -17,8 +17,8 @@ def discriminant_directions(Z: Array, codes: Array, ridge: float) -> Array:
     generalised eigenproblem into a singular value decomposition of the class means.
     """
     centered = Z - Z.mean(axis=0)
-    _, deviations, axes = np.linalg.svd(centered / np.sqrt(len(Z)), full_matrices=False)
-    whitening = axes.T / np.sqrt(deviations**2 + ridge)
+    variances, axes = np.linalg.eigh(centered.T @ centered / len(Z))
+    whitening = axes / np.sqrt(np.abs(variances) + ridge)
     members = codes == np.unique(codes)[:, None]
     means = members @ centered / np.sqrt(members.sum(axis=1, keepdims=True))
     return whitening @ np.linalg.svd(means @ whitening, full_matrices=False)[2][: len(means) - 1].T

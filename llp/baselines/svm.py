@@ -1,6 +1,7 @@
 """Support vector machines: plain (Vapnik, 1998) and Laplacian (Belkin, Niyogi and Sindhwani, 2006)."""
 
 import warnings
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from llp.objective import class_scores
 # LIBSVM crawls at a large C on classes that overlap. While settings are only being compared, it stops at a
 # looser tolerance, or after this many steps for each row of an average class. The last fit runs to the end.
 _ROUGH_TOL, _ROUGH_STEPS = 0.01, 100
+_MAX_GRAM = 4000  # rows; LIBSVM is twice as fast if it is given their inner products, which then take 130 MB
 
 
 class LinearSVM(TunedLinearClassifier):
@@ -30,9 +32,10 @@ class LinearSVM(TunedLinearClassifier):
 
     def _fit_weights(self, Z: Array, codes: Array, C: float, rough: bool = False) -> Array:
         limits = {"tol": _ROUGH_TOL, "max_iter": _ROUGH_STEPS * len(codes) // int(codes.max() + 1)}
+        kernel, rows = ("precomputed", Z @ Z.T.copy()) if len(Z) <= _MAX_GRAM else ("linear", Z)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            svm = SVC(kernel="linear", C=C, **(limits if rough else {})).fit(Z, codes)
-        W = np.vstack([svm.coef_.T, svm.intercept_])
+            svm = SVC(kernel=kernel, C=C, **(limits if rough else {})).fit(rows, codes)
+        W = np.vstack([_pair_weights(svm, Z).T, svm.intercept_])
         return -W if len(svm.classes_) == 2 else W  # scikit-learn flips the sign for two classes
 
     def _decide(self, X: Matrix, W: Array) -> Array:
@@ -40,6 +43,14 @@ class LinearSVM(TunedLinearClassifier):
         first, second = np.triu_indices(len(self.classes_), 1)
         wins, ballot = class_scores(X, W) > 0, np.eye(len(self.classes_))
         return (wins @ ballot[first] + ~wins @ ballot[second]).argmax(axis=1)
+
+
+def _pair_weights(svm: SVC, Z: Array) -> Array:
+    """Each pair's weights on the rows Z that the SVM, or its kernel, was made from."""
+    edges = pairwise([0, *np.cumsum(svm.n_support_)])
+    against = np.array([svm.dual_coef_[:, a:b] @ Z[svm.support_[a:b]] for a, b in edges])
+    first, second = np.triu_indices(len(against), 1)
+    return against[first, second - 1] + against[second, first]  # a class has a row for each other class
 
 
 class LaplacianSVM(LinearSVM):

@@ -60,7 +60,8 @@ class Peer(ClassifierMixin, BaseEstimator):
         with warnings.catch_warnings(), config_context(assume_finite=True, skip_parameter_validation=True):
             warnings.simplefilter("ignore")  # poor settings are among those tried
             grid = {"unit_range": [0.0, 1.0], **self.grid}
-            best = tune(grid, predict, y[labeled], tuning_folds(y[labeled]) if self.grid else [])
+            folds = tuning_folds(y[labeled]) if self.grid else []
+            best = tune(grid, predict, y[labeled], folds, try_all=True)
             self.model_, self.transduction_ = fit(y, np.arange(len(y)), **best, **self.final or {})
         self.best_params_, self.scaler_ = best, scaled(best["unit_range"]).scaler
         return self

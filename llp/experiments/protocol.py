@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from numbers import Real
 from typing import Any
 
@@ -20,7 +20,10 @@ from llp.datasets import hide_labels, load_uci
 from llp.estimators.base import SemiSupervisedClassifier
 from llp.experiments.data import Data, standardize, take
 from llp.graph import linear_neighborhood_graph
+from llp.harmonic import harmonic_solution
+from llp.initialization import propagation_start
 from llp.objective import LLPCost, label_matrix, objective
+from llp.solver.design import Design
 
 Row = dict[str, Any]
 
@@ -90,6 +93,25 @@ class Split:
                 f"predict must return the class numbers given to fit; got {predicted.tolist()[0]!r}."
             )
         return predicted
+
+
+class SharedStart(Split):
+    """A split whose start is dear. It does not depend on eta, so all of LLP's fits can share it."""
+
+    @cached_property
+    def design(self) -> Design:
+        return Design(self.X)
+
+    @cached_property
+    def harmonic(self) -> Array:
+        return harmonic_solution(self.graph, label_matrix(self.y))
+
+    def fit(self, model: Any, **fit_params: Any) -> Any:
+        if type(model) is LogisticLabelPropagation and self.shares_graph_with(model):
+            settings = str(model.init), model.alpha, model.class_weight
+            if settings == ("propagation", 0, None):
+                model.set_params(init=self.design.to_given(propagation_start(self.design, self.harmonic)))
+        return super().fit(model, **fit_params)
 
 
 def uses_unlabeled_rows(model: Any) -> bool:

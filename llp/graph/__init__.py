@@ -19,7 +19,7 @@ from llp._utils.types import Array, Matrix
 from llp.graph.approximate import approximate_neighbors
 from llp.graph.inverted import sparse_neighbors
 from llp.graph.neighbors import nearest_neighbors
-from llp.graph.reconstruction import reconstruction_weights
+from llp.graph.reconstruction import best_weights, reconstruction_weights
 
 __all__ = [
     "MAX_DENSE_ROWS",
@@ -47,6 +47,19 @@ def linear_neighborhood_graph(
     rows, k = _check_rows(X, n_neighbors)
     neighbors = _neighbors(rows, k, exact)
     return _symmetrize(neighbors, reconstruction_weights(rows, neighbors))
+
+
+def graph_from_gram(gram: Array, n_neighbors: int = 10) -> sparse.csr_array:
+    """`linear_neighborhood_graph` from XX'. Much faster on wide rows, but only exact near the origin."""
+    check_scalar(n_neighbors, "n_neighbors", Integral, min_val=1)
+    squares, k = gram.diagonal(), min(n_neighbors, len(gram) - 1)
+    distance = squares - 2 * gram  # less each row's own square, which changes no order
+    np.fill_diagonal(distance, np.inf)
+    neighbors = np.argpartition(distance, k - 1)[:, :k]
+    with_own = np.take_along_axis(gram, neighbors, axis=1)
+    among = gram[neighbors[:, :, None], neighbors[:, None, :]]
+    G = among - with_own[:, :, None] - with_own[:, None, :] + squares[:, None, None]
+    return _symmetrize(neighbors, best_weights(G))
 
 
 def knn_graph(X: ArrayLike, n_neighbors: int = 10, *, exact: bool = False) -> sparse.csr_array:

@@ -16,20 +16,24 @@ _GRAM_ENTRIES = 200_000  # in a batch, so that its 1.6 MB stay in the processor'
 
 
 def reconstruction_weights(X: Matrix, neighbors: Array) -> Array:
-    """Minimise w'Gw over w >= 0, sum(w) = 1, where G_ab = (x_a - x_i).(x_b - x_i) plus a ridge.
+    """`best_weights` for every row of X, a batch at a time."""
+    n_rows, k = neighbors.shape
+
+    def solve(batch: slice) -> Array:
+        return best_weights(_local_gram(X, batch, neighbors[batch]))
+
+    size = min(rows_per_batch(X, k), 1 + _GRAM_ENTRIES // k**2)
+    return np.vstack(in_threads(solve, list(gen_batches(n_rows, size))))
+
+
+def best_weights(G: Array) -> Array:
+    """For a stack of G_ab = (x_a - x_i).(x_b - x_i), minimise w'Gw plus a ridge over w >= 0, sum(w) = 1.
 
     The minimiser is proportional to that of v'Gv - 2 sum(v) over v >= 0: both have the same optimality
     conditions up to scale.
     """
-    n_rows, k = neighbors.shape
-
-    def solve(batch: slice) -> Array:
-        G = _local_gram(X, batch, neighbors[batch])
-        trace = np.trace(G, axis1=1, axis2=2)[:, None, None]
-        return _nonnegative_solutions(G / np.where(trace > 0, trace, 1) + _RIDGE * np.eye(k))
-
-    size = min(rows_per_batch(X, k), 1 + _GRAM_ENTRIES // k**2)
-    weights = np.vstack(in_threads(solve, list(gen_batches(n_rows, size))))
+    trace = np.trace(G, axis1=1, axis2=2)[:, None, None]
+    weights = _nonnegative_solutions(G / np.where(trace > 0, trace, 1) + _RIDGE * np.eye(G.shape[1]))
     return weights / weights.sum(axis=1, keepdims=True)
 
 

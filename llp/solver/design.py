@@ -7,7 +7,7 @@ from scipy import linalg
 from scipy.sparse.linalg import LinearOperator, lsqr
 from sklearn.utils import gen_batches
 
-from llp._utils.linalg import ROUNDING, centered_if_dense, dense
+from llp._utils.linalg import ROUNDING, centered_if_dense, dense, gram_matrix, plus_diagonal
 from llp._utils.types import Array, Matrix
 
 __all__ = ["Design"]
@@ -24,11 +24,11 @@ class Design:
 
     Weights refer to `self.X`, which is the given X less `self.offset`. Which algorithm runs depends on the
     shape of X and never on its storage, so sparse and dense input give the same fit. `uncorrelated` says
-    that the columns nearly are, as a kernel's features are.
+    that the columns nearly are, as a kernel's features are. `gram` is XX', for those who have it already.
     """
 
-    def __init__(self, X: Matrix, *, uncorrelated: bool = False) -> None:
-        self.uncorrelated = uncorrelated
+    def __init__(self, X: Matrix, *, uncorrelated: bool = False, gram: Array | None = None) -> None:
+        self.uncorrelated, self._given_gram = uncorrelated, gram
         self._whitenings: dict[float, Array] = {}
         self._factors: dict[float, tuple[Array, bool]] = {}
         self.X, self.offset = centered_if_dense(X)
@@ -93,8 +93,8 @@ class Design:
         elif n_rows <= _MAX_GRAM:
             shift = n_rows * ridge + _RANK_TOLERANCE * n_rows * self.variance
             if ridge not in self._factors:
-                self._factors[ridge] = linalg.cho_factor(self._gram + shift * np.eye(n_rows))
-            dual = linalg.cho_solve(self._factors[ridge], centered)
+                self._factors[ridge] = linalg.cho_factor(plus_diagonal(self._gram, shift).T, overwrite_a=True)
+            dual = linalg.cho_solve(self._factors[ridge], centered, check_finite=False)
             slopes = self.X.T @ (dual - dual.mean(axis=0))
         else:
             operator = LinearOperator(
@@ -109,6 +109,6 @@ class Design:
     @cached_property
     def _gram(self) -> Array:
         """Inner products of the centred rows."""
-        gram = dense(self.X @ self.X.T)
-        gram -= gram.mean(axis=0)
+        gram = gram_matrix(self.X) if self._given_gram is None else self._given_gram
+        gram = gram - gram.mean(axis=0)
         return gram - gram.mean(axis=1, keepdims=True)

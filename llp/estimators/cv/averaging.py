@@ -83,5 +83,7 @@ def _calibrate(scores: Array, Y: Array) -> float:
     """The factor with the least log loss. Smoothed labels and a pull towards 1 keep it finite on few rows."""
     smoothing = Y.shape[1] / (2 * sum(Y.shape))
     targets = (1 - smoothing) * Y + smoothing / Y.shape[1]
-    scores = np.asfortranarray(scores)
-    return min(_SHARPENINGS, key=lambda t: np.log(t) ** 2 - np.sum(targets * softmax(t * scores)[1]))
+    below_best = np.ascontiguousarray((scores - scores.max(axis=1, keepdims=True)).T)
+    log_totals = np.log(np.exp(_SHARPENINGS[:, None, None] * below_best).sum(axis=1))
+    log_loss = log_totals @ targets.sum(axis=1) - _SHARPENINGS * np.vdot(targets.T, below_best)
+    return _SHARPENINGS[np.argmin(log_loss + np.log(_SHARPENINGS) ** 2)]

@@ -1,7 +1,6 @@
 """Table 1: adaptive against constant eta with 40% labeled, on the paper's graph and on Gaussian ones."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import product
 
@@ -15,7 +14,7 @@ from llp.experiments.claims import CLOSE, TIE, Claim, ahead, published
 from llp.experiments.data import papers_data
 from llp.experiments.laboratory import DataSets, named_data
 from llp.experiments.plots.style import color, legend_below, line, panels, present
-from llp.experiments.protocol import FOLDS, Split, changed, fold_split
+from llp.experiments.protocol import FOLDS, SharedStart, Split, changed, fold_split
 from llp.experiments.statistics import accuracies, half_width, lead, with_interval
 from llp.experiments.text import by_name, count, percent, signed, with_spread
 from llp.experiments.trials import Experiment, Methods, Trial, grid
@@ -52,9 +51,8 @@ def experiment(
 
 
 def gaussian(split: Split, width: float) -> Split:
-    return replace(
-        split, graph=gaussian_graph(split.X, sigma=np.sqrt(width * mean_squared_distance(split.X)))
-    )
+    graph = gaussian_graph(split.X, sigma=np.sqrt(width * mean_squared_distance(split.X)))
+    return SharedStart(split.X, split.y, graph, split.X_test, split.y_test, split.truth)
 
 
 def accuracy(trials: pd.DataFrame, part: str) -> pd.DataFrame:

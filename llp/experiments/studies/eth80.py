@@ -24,17 +24,14 @@ from llp.estimators.base import SemiSupervisedClassifier
 from llp.experiments.claims import CLOSE, TIE, Claim, ahead, published
 from llp.experiments.plots.style import BLACK, GREY, color, legend_below, panels, present
 from llp.experiments.protocol import METHODS as CATALOGUE
-from llp.experiments.protocol import PAPER_METHODS, Row, Split, uses_unlabeled_rows
+from llp.experiments.protocol import PAPER_METHODS, Row, SharedStart, uses_unlabeled_rows
 from llp.experiments.statistics import accuracies, lead, with_interval
 from llp.experiments.studies import eth80_protocol as protocol
 from llp.experiments.text import by_name, count, percent, signed, with_range
 from llp.experiments.trials import Experiment, Methods, Trial, grid
-from llp.graph import linear_neighborhood_graph
-from llp.graph.smoothness import GraphBasis
-from llp.harmonic import harmonic_solution
-from llp.initialization import propagation_start
+from llp.graph import graph_from_gram
+from llp.graph.smoothness import Basis
 from llp.model_selection import deal_folds
-from llp.objective import label_matrix
 from llp.solver.design import Design
 
 # Are the test images among the unlabeled rows, as in the paper, or left out of graph and vocabulary?
@@ -95,47 +92,39 @@ class Geometry:
     """What depends on the histograms alone, and so is shared by every choice of labels."""
 
     def __init__(self, without_fold: int | None, n_neighbors: int) -> None:
-        counts = protocol.word_counts(without_fold)
-        self.features, self.all_rows = (
-            protocol.fingerprint(without_fold),
-            normalize_counts(counts, "hellinger"),
-        )
-        self.used = (
-            np.ones(counts.shape[0], bool) if without_fold is None else ~protocol.is_test(without_fold)
-        )
+        self.features, self.used = protocol.fingerprint(without_fold), protocol.is_used(without_fold)
+        self.all_rows = normalize_counts(protocol.word_counts(without_fold), "hellinger")
         self.X, self.objects = self.all_rows[self.used], protocol.INDEX["object"].to_numpy()[self.used]
-        self.graph, self.design = linear_neighborhood_graph(self.X, n_neighbors), Design(self.X)
+        self.gram = protocol.gram(without_fold, "hellinger")
+        self.graph, self.design = graph_from_gram(self.gram, n_neighbors), Design(self.X, gram=self.gram)
 
     @cached_property
-    def basis(self) -> GraphBasis:
-        return GraphBasis(self.X, self.graph)
+    def basis(self) -> Basis:
+        return Basis(self.X, self.graph, gram=self.gram)
 
 
 _geometry = lru_cache(maxsize=1)(Geometry)
 
 
 @dataclass(frozen=True, kw_only=True)
-class ImageSplit(Split):
+class ImageSplit(SharedStart):
     geometry: Geometry
     is_test: Array  # of all images
 
     @cached_property
-    def harmonic(self) -> Array:
-        return harmonic_solution(self.graph, label_matrix(self.y))
+    def design(self) -> Design:
+        return self.geometry.design
 
     def fit(self, model: Any, **fit_params: Any) -> Any:
         """Keep an object's views in one tuning fold, and spare a model the work that all trials share."""
         if uses_unlabeled_rows(model) and has_fit_parameter(model, "groups"):
             fit_params["groups"] = self.geometry.objects
-        if self.shares_graph_with(model):
-            if hasattr(model, "graph_weight") and has_fit_parameter(model, "basis"):
-                fit_params["basis"] = self.geometry.basis
-            if type(model) is LogisticLabelPropagation and (
-                str(model.init),
-                model.alpha,
-                model.class_weight,
-            ) == ("propagation", 0, None):
-                model.set_params(init=propagation_start(self.geometry.design, self.harmonic))
+        if (
+            self.shares_graph_with(model)
+            and hasattr(model, "graph_weight")
+            and has_fit_parameter(model, "basis")
+        ):
+            fit_params["basis"] = self.geometry.basis
         return super().fit(model, **fit_params)
 
     def predict(self, model: Any) -> Array:

@@ -1,7 +1,7 @@
 """Could some plausible setting give Table 3's LR (at chance) and SVM? Every setting tried is recorded."""
 
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +12,6 @@ from sklearn.svm import SVC
 
 from llp._utils.sklearn import logistic_regression
 from llp._utils.types import Array
-from llp.datasets.bag_of_features import normalize_counts
 from llp.experiments.protocol import Row, Split
 from llp.experiments.statistics import accuracies
 from llp.experiments.studies import eth80_protocol as protocol
@@ -71,18 +70,12 @@ def in_span(norm: str | None, fold: int, views: Sequence[int]) -> Split:
 
     With K = RR' their Gram matrix, the rows of R have the same inner products.
     """
-    gram, y, test = _gram(norm), protocol.partial_labels(fold, views), protocol.is_test(fold)
+    gram, y, test = protocol.gram(None, norm), protocol.partial_labels(fold, views), protocol.is_test(fold)
     labeled = gram[y >= 0]
     inner = labeled[:, y >= 0]
     root = linalg.cholesky(inner + _JITTER * inner.trace() * np.eye(len(inner)), lower=True)
     X_test = linalg.solve_triangular(root, labeled[:, test], lower=True).T
     return Split(root, y[y >= 0], None, X_test, protocol.INDEX["category"].to_numpy()[test])
-
-
-@lru_cache(maxsize=1)
-def _gram(norm: str | None) -> Array:
-    X = normalize_counts(protocol.word_counts(), norm)
-    return (X @ X.T).toarray()
 
 
 def features(model: Any, split: Split) -> Row:

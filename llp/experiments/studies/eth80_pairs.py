@@ -9,10 +9,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from sklearn.base import BaseEstimator
 
-from llp._utils.linalg import dense
+from llp._utils.linalg import dense, plus_diagonal
 from llp._utils.types import Array
 from llp.baselines import LinearSVM, SupervisedLogistic
-from llp.datasets.bag_of_features import normalize_counts
 from llp.datasets.eth80 import VIEWS
 from llp.experiments.claims import CLOSE, Claim, ahead, published
 from llp.experiments.plots.style import BLACK, color, legend_below, panels
@@ -22,7 +21,7 @@ from llp.experiments.studies import eth80_protocol as protocol
 from llp.experiments.studies.eth80_baselines import features, in_span
 from llp.experiments.text import by_name, percent, with_range
 from llp.experiments.trials import Experiment, Methods, Trial
-from llp.graph import laplacian, linear_neighborhood_graph
+from llp.graph import graph_from_gram, laplacian
 from llp.objective import label_matrix
 
 ALL_PAIRS = list(combinations(range(len(VIEWS)), 2))
@@ -62,8 +61,8 @@ def through_graph(fold: int, views: list[int]) -> Split:
 
 @cache
 def _inverse_laplacian() -> Array:
-    L = dense(laplacian(linear_neighborhood_graph(normalize_counts(protocol.word_counts(), "hellinger"))))
-    return np.linalg.inv(L + _LEAK * np.eye(len(L)))
+    L = dense(laplacian(graph_from_gram(protocol.gram(None, "hellinger"))))
+    return np.linalg.inv(plus_diagonal(L, _LEAK))
 
 
 def by_pair(trials: pd.DataFrame) -> pd.DataFrame:

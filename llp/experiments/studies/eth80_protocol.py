@@ -12,8 +12,9 @@ from joblib.externals.loky import get_reusable_executor
 from scipy import sparse
 
 from llp._utils.files import atomically, cache_folder
+from llp._utils.linalg import gram_matrix
 from llp._utils.types import Array
-from llp.datasets.bag_of_features import BagOfFeatures, VocabularyTree
+from llp.datasets.bag_of_features import BagOfFeatures, VocabularyTree, normalize_counts
 from llp.datasets.eth80 import VIEWS, eth80_index, load_eth80
 from llp.exceptions import DataUnavailableError
 from llp.experiments.protocol import seeded
@@ -39,6 +40,10 @@ def is_test(fold: int) -> Array:
     return INDEX["object"].isin(chosen.ravel()).to_numpy()
 
 
+def is_used(without_fold: int | None) -> Array:
+    return np.ones(len(INDEX), dtype=bool) if without_fold is None else ~is_test(without_fold)
+
+
 def partial_labels(fold: int, pair: int | Sequence[int]) -> Array:
     """The category of two views of each training object, and -1 for every other image.
 
@@ -53,6 +58,12 @@ def word_counts(without_fold: int | None = None) -> sparse.csr_array:
     """Counts, 3,280 x 14,641, on a vocabulary from all images or from all but one fold's test images."""
     prepare()
     return sparse.csr_array(sparse.load_npz(_cache_paths()[without_fold]))
+
+
+@lru_cache(maxsize=1)
+def gram(without_fold: int | None, norm: str | None) -> Array:
+    """The inner products of the histograms that the vocabulary was learnt from. Most of a fit needs no more."""
+    return gram_matrix(normalize_counts(word_counts(without_fold)[is_used(without_fold)], norm))
 
 
 def checked_pairs(view_pairs: Sequence[Sequence[int]]) -> list[list[int]]:
@@ -87,7 +98,7 @@ def prepare() -> None:
 
 
 def _count_words(tree: VocabularyTree, descriptors: Array, without_fold: int | None) -> sparse.csr_array:
-    rows = range(len(INDEX)) if without_fold is None else np.flatnonzero(~is_test(without_fold))
+    rows = np.flatnonzero(is_used(without_fold))
     return tree.fit([descriptors[row] for row in rows]).transform(list(descriptors))
 
 

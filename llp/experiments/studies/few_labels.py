@@ -82,7 +82,7 @@ def _labels_kept(budget: str) -> dict[str, Any]:
 def on_unlabeled_rows(model: Any, split: Split) -> Row:
     """Count the right answers there, and measure the probabilities if the model gives any."""
     X, hidden = take(split.X, split.y < 0), split.truth[split.y < 0]
-    guessed = model.transduction_[split.y < 0] if isinstance(model, Peer) else model.predict(X)
+    guessed = model.transduction_[split.y < 0] if hasattr(model, "transduction_") else model.predict(X)
     right = guessed == hidden
     row: Row = {"n_unlabeled": len(hidden), "n_unlabeled_correct": int(right.sum())}
     if hasattr(model, "predict_proba"):

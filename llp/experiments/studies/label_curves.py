@@ -2,13 +2,14 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from sklearn import clone
 
 from llp import LogisticLabelPropagationCV
 from llp._utils.types import Array
@@ -19,6 +20,8 @@ from llp.experiments.plots.curves import accuracy_curves
 from llp.experiments.protocol import FOLDS, Row, Split, seeded
 from llp.experiments.studies.few_labels import OURS, load, raw_split
 from llp.experiments.trials import Experiment, Methods, Trial, grid
+
+AnySplit = TypeVar("AnySplit", bound=Split)
 
 ASKING = f"{OURS}, asking"
 LABELS_PER_CLASS = (1, 2, 4, 8, 16)
@@ -56,14 +59,26 @@ def drawn(data: Data, fold: int, steps: tuple[int, ...]) -> Split:
     return split
 
 
+@dataclass(frozen=True)
+class Round(Split):
+    """It remembers the model that was tested on it, which is also the one that asks for the next labels."""
+
+    fitted: list[Any] = field(default_factory=list, init=False)
+
+    def fit(self, model: Any, **fit_params: Any) -> Any:
+        self.fitted[:] = [super().fit(model, **fit_params)]
+        return model
+
+
 @lru_cache(maxsize=2)
-def asked(data: Data, fold: int, steps: tuple[int, ...]) -> Split:
+def asked(data: Data, fold: int, steps: tuple[int, ...]) -> Round:
     if not steps:
-        return raw_split(data, "1 per class", fold, repeat=0)
+        return Round(**vars(raw_split(data, "1 per class", fold, repeat=0)))
     split = asked(data, fold, steps[:-1])
     if not (n_new := _n_missing(split, steps[-1])):
         return split
-    unknown, model = np.flatnonzero(split.y < 0), LogisticLabelPropagationCV().fit(split.X, split.y)
+    model = split.fitted[0] if split.fitted else split.fit(clone(METHODS[OURS]))
+    unknown = np.flatnonzero(split.y < 0)
     return _revealed(split, unknown[model.rows_to_label(take(split.X, unknown), n_new)])
 
 
@@ -71,7 +86,7 @@ def _n_missing(split: Split, per_class: int) -> int:
     return int(per_class * (split.truth.max() + 1) - np.sum(split.y >= 0))
 
 
-def _revealed(split: Split, rows: Array) -> Split:
+def _revealed(split: AnySplit, rows: Array) -> AnySplit:
     y = split.y.copy()
     y[rows] = split.truth[rows]
     return replace(split, y=y)
