@@ -99,6 +99,7 @@ def test_a_long_notebook_is_not_left_alone_on_a_part_of_the_cores(typical, n_cor
 def test_the_time_left_follows_the_pace_so_far():
     jobs = [Job(ROOT, typical) for typical in (570, 600, 300, 330)]
     assert minutes_left(jobs, 0, 2) == 15
+    assert minutes_left(jobs, 0, 1, cores_each=2) == 15
     jobs[0].began, jobs[0].seconds, jobs[1].began = 0, 1170, 0  # this machine is half as fast
     assert minutes_left(jobs, 900, 1) == 26
     assert minutes_left(jobs, 900, 2) == 13

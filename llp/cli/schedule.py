@@ -44,8 +44,11 @@ def side_by_side(
 ) -> Iterator[tuple[Job, Result]]:
     """Yield each job as it ends. `work` also gets the variables that hold a kernel to its share of the cores."""
     n_kernels = count_kernels([job.typical for job in jobs], cpu_count())
-    cores = str(math.ceil(cpu_count() / n_kernels))
-    variables = {"LOKY_MAX_CPU_COUNT": cores, "OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", cores)}
+    cores = math.ceil(cpu_count() / n_kernels)
+    variables = {
+        "LOKY_MAX_CPU_COUNT": str(cores),
+        "OMP_NUM_THREADS": os.getenv("OMP_NUM_THREADS", str(cores)),
+    }
 
     def timed(job: Job) -> tuple[Job, Result]:
         job.began = time.perf_counter()
@@ -60,7 +63,7 @@ def side_by_side(
     try:
         while pending:
             done, pending = wait(pending, _REDRAW_SECONDS, FIRST_COMPLETED)
-            _redraw("" if done else _status(jobs, n_kernels))
+            _redraw("" if done else _status(jobs, n_kernels, cores))
             yield from (future.result() for future in done)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
@@ -74,11 +77,11 @@ def count_kernels(typical: list[float], n_cores: int) -> int:
     return min(n_cores, _MAX_KERNELS, int(sum(typical) / max(typical)))
 
 
-def minutes_left(jobs: list[Job], now: float, n_kernels: int) -> int:
+def minutes_left(jobs: list[Job], now: float, n_kernels: int, cores_each: int = 1) -> int:
     """The typical seconds of the work left, at the pace of the notebooks that have ended."""
     taken = sum(job.seconds or 0 for job in jobs)
     expected = sum(job.typical for job in jobs if job.seconds is not None)
-    pace = (taken + _PRIOR_SECONDS) / (expected + _PRIOR_SECONDS)
+    pace = (taken + _PRIOR_SECONDS / cores_each) / (expected + _PRIOR_SECONDS)
     left = [
         pace * job.typical if job.began is None else max(pace * job.typical - (now - job.began), 1)
         for job in jobs
@@ -87,10 +90,11 @@ def minutes_left(jobs: list[Job], now: float, n_kernels: int) -> int:
     return math.ceil(max([sum(left) / n_kernels, *left]) / 60)
 
 
-def _status(jobs: list[Job], n_kernels: int) -> str:
+def _status(jobs: list[Job], n_kernels: int, cores_each: int) -> str:
     running = [job for job in jobs if job.began is not None and job.seconds is None]
     parts = [f"{job.source.name[:2]} {job.progress}".strip() for job in running]
-    return " | ".join([f"About {minutes_left(jobs, time.perf_counter(), n_kernels)} min left in all", *parts])
+    minutes = minutes_left(jobs, time.perf_counter(), n_kernels, cores_each)
+    return " | ".join([f"About {minutes} min left in all", *parts])
 
 
 def _redraw(line: str) -> None:
