@@ -70,10 +70,12 @@ def test_notebooks_run_side_by_side_on_a_share_of_the_cores(course, monkeypatch)
     assert main(["reproduce", "1", "2", "--quick"]) == 0
 
 
-def test_one_line_shows_the_progress_and_ctrl_c_stops_every_notebook(course, capsys, monkeypatch):
-    bar = "import sys\nprint('\\r  fits: 3/7 [00:01<00:02]', file=sys.stderr, flush=True)\n"
-    for name in ("01_fine", "02_broken", "03_drifted"):
-        rewrite(course, name, f"{bar}{wait_for('never')}open('ended', 'w').close()")
+def test_one_line_shows_the_progress_and_ctrl_c_stops_every_notebook(course, monkeypatch):
+    bar = "print('\\r  fits: 3/7 [00:01<00:02]', file=sys.stderr, flush=True)\n"
+    tidy = "lambda *_: (open('tidied', 'w').close(), default_int_handler(*_))"
+    for name, handler in {"01_fine": tidy, "02_broken": "SIG_IGN", "03_drifted": tidy}.items():
+        start = f"import sys\nfrom signal import *\nsignal(SIGINT, {handler})\n"
+        rewrite(course, name, f"{start}{bar}{wait_for('never')}open('ended', 'w').close()")
     lines = []
 
     def redraw(line):
@@ -86,7 +88,7 @@ def test_one_line_shows_the_progress_and_ctrl_c_stops_every_notebook(course, cap
     assert main(["reproduce", "--quick"]) == 130
     assert lines[-1] == "About 1 min left in all | 01 fits: 3/7 | 02 fits: 3/7"
     left = sorted(path.name for path in (course / "notebooks").iterdir())
-    assert left == ["01_fine.failed.ipynb", "02_broken.failed.ipynb"]
+    assert left == ["01_fine.failed.ipynb", "tidied"]  # 02 was killed, and 03 never began
 
 
 @pytest.mark.parametrize(

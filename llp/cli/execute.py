@@ -60,11 +60,11 @@ def _kernel_class(folder: Path, variables: Mapping[str, str]) -> Iterator[type]:
             kernel.cleanup_connection_file()
 
 
-def interrupt_kernels() -> None:
-    """Pass a Ctrl-C on to the notebooks that other threads are running."""
+def stop_kernels(*, kill: bool) -> None:
+    """Pass a Ctrl-C on to the notebooks that other threads are running, or kill them and their workers."""
     for kernel in _kernels.copy():
-        if kernel.provisioner is not None:
-            asyncio.run(kernel.provisioner.send_signal(signal.SIGINT))
+        if (provisioner := kernel.provisioner) is not None:
+            asyncio.run(provisioner.kill() if kill else provisioner.send_signal(signal.SIGINT))
 
 
 class _Progress(io.TextIOBase):
@@ -103,7 +103,7 @@ def execute(
 
     `target` is replaced only on success. After a failure, <name>.failed.ipynb holds the traceback.
     """
-    logging.getLogger("papermill").setLevel(logging.ERROR)
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)  # what it logs, it also raises
     logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # it would print the cell that Ctrl-C stopped
     working = target.with_suffix(".failed.ipynb").resolve()
     try:

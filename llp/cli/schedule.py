@@ -16,12 +16,13 @@ from typing import TypeVar
 
 from joblib import cpu_count
 
-from llp.cli.execute import interrupt_kernels
+from llp.cli.execute import stop_kernels
 
 Result = TypeVar("Result")
 
 _MAX_KERNELS = 4
 _REDRAW_SECONDS = 2
+_GRACE_SECONDS = 3  # for a notebook to stop its workers after Ctrl-C
 _PRIOR_SECONDS = 30  # at the typical pace, so that one short notebook does not set the estimate
 
 
@@ -67,9 +68,11 @@ def side_by_side(
             yield from (future.result() for future in done)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-        while any(future.running() for future in pending):  # a kernel that is only starting takes no notice
-            interrupt_kernels()
-            time.sleep(1)
+        kill = False
+        while running := [future for future in pending if future.running()]:
+            stop_kernels(kill=kill)
+            wait(running, _GRACE_SECONDS)
+            kill = True  # a kernel that is starting, or between cells, can miss a Ctrl-C
 
 
 def count_kernels(typical: list[float], n_cores: int) -> int:
