@@ -58,6 +58,16 @@ def rewrite(course, name, code):
     nbformat.write(notebook, path)
 
 
+def test_the_summary_points_only_to_a_traceback_of_this_run(course, capsys):
+    traceback = course / "notebooks" / "02_broken.failed.ipynb"
+    assert main(["reproduce", "2"]) == 1
+    assert f"(see {traceback})" in capsys.readouterr().out
+    rewrite(course, "02_broken", "import os\nos._exit(1)")
+    assert main(["reproduce", "2"]) == 1
+    assert "perhaps for lack of memory\n" in capsys.readouterr().out
+    assert not traceback.exists()
+
+
 def wait_for(name):
     return f"import os, time\nfor _ in range(1200):\n    os.path.exists({name!r}) or time.sleep(0.1)\n"
 

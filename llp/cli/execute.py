@@ -101,11 +101,12 @@ def execute(
 ) -> NotebookNode:
     """Run `source` in the folder of `target`, with these environment variables. `show` takes its progress bars.
 
-    `target` is replaced only on success. After a failure, <name>.failed.ipynb holds the traceback.
+    `target` is replaced only on success. If a cell raises, <name>.failed.ipynb holds the traceback.
     """
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # what it logs, it also raises
     logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # it would print the cell that Ctrl-C stopped
     working = target.with_suffix(".failed.ipynb").resolve()
+    working.unlink(missing_ok=True)
     try:
         with _kernel_class(working.parent, variables or {}) as kernel_class:
             notebook = papermill.execute_notebook(

@@ -96,7 +96,8 @@ def _run(out: Path, recompute: bool, job: Job, variables: Mapping[str, str]) -> 
         notebook = execute(job.source, target, {"RECOMPUTE": recompute, "OUT": ".."}, job.show, variables)
     except NotebookError as error:
         outcome.states.add("failed")
-        outcome.notes.append(f"FAILED with {error} (see {target.with_suffix('.failed.ipynb')})")
+        traceback = target.with_suffix(".failed.ipynb")  # a kernel that dies leaves none
+        outcome.notes.append(f"FAILED with {error}" + (f" (see {traceback})" if traceback.exists() else ""))
     else:
         for cell in notebook.cells:
             for output in cell.get("outputs", []):
