@@ -75,6 +75,7 @@ _RENAMED = {
     "datasets.load_banking77": "llp_lab.text:load_banking77",
     "estimators.cv.representations.LAPLACIAN": "MANHATTAN",
     "estimators.cv.representations._Nystroem": "types:SimpleNamespace",
+    "estimators.cv.selective.PRIORS": "llp.estimators.cv.candidates:PRIORS",
     "estimators.cv.selective.Rows": "RankedRows",
     "estimators.cv.selective.Table": "Ranker",
     "experiments.few_labels.EXPERIMENT": "FEW_LABELS",

@@ -41,9 +41,8 @@ def rough_harmonic_solution(S: Matrix, Y: Array, *, tol: float = 1e-3) -> Array:
     jacobi = sparse.diags_array(1 / np.where(A.diagonal() > 0, A.diagonal(), 1))
 
     def solve(c: int) -> Array:  # a row that no label reaches keeps its first guess
-        return cg(A, B[:, c], np.full(len(B), shares[c]), rtol=10 * tol, maxiter=_MAX_ROUGH_STEPS, M=jacobi)[
-            0
-        ]
+        guess = np.full(len(B), shares[c])
+        return cg(A, B[:, c], guess, rtol=10 * tol, maxiter=_MAX_ROUGH_STEPS, M=jacobi)[0]
 
     F = Y.astype(float)
     F[~labeled] = np.column_stack(in_threads(solve, range(len(shares))))

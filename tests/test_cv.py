@@ -1,16 +1,25 @@
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.optimize import approx_fprime
 from scipy.special import log_softmax, softmax
-from sklearn.datasets import load_wine, make_blobs, make_circles, make_moons
+from sklearn.datasets import load_digits, load_wine, make_blobs, make_circles, make_moons
+from sklearn.neighbors import KNeighborsClassifier
 
-from llp import LogisticLabelPropagationCV
+from llp import HarmonicLabelPropagation, LogisticLabelPropagationCV
 from llp.datasets import hide_labels
 from llp.estimators.cv import doubtful_and_diverse
 from llp.estimators.cv.averaging import Average, accuracy_with_interval, nested_probabilities
-from llp.estimators.cv.candidates import BalancedCost, expected_shares, label_shares, label_weights
+from llp.estimators.cv.candidates import (
+    HARMONIC,
+    BalancedCost,
+    expected_shares,
+    fit_candidates,
+    label_shares,
+    label_weights,
+)
 from llp.graph import knn_graph
-from llp.objective import label_matrix, objective
+from llp.objective import class_scores, label_matrix, objective
 
 pytestmark = pytest.mark.filterwarnings("ignore::llp.UnreachedRowsWarning")
 
@@ -88,17 +97,61 @@ def test_hundreds_of_features():
     assert accuracy(LogisticLabelPropagationCV().fit(X, hide_labels(truth, per_class=3)), truth) > 0.95
 
 
-def test_a_misleading_graph_is_not_trusted():
-    rng = np.random.RandomState(0)
+def test_with_one_label_a_class_it_is_far_above_the_nearest_label():
+    X, truth = (part[:600] for part in load_digits(return_X_y=True))
+    draws = [hide_labels(truth, per_class=1, random_state=seed) for seed in range(4)]
+    models = [LogisticLabelPropagationCV().fit(X, y) for y in draws]
+    nearest = [KNeighborsClassifier(1).fit(X[y >= 0], y[y >= 0]).score(X, truth) for y in draws]
+    assert np.mean([accuracy(model, truth) for model in models]) > np.mean(nearest) + 0.1
+
+
+def test_the_harmonic_candidates_give_the_classes_of_the_mass_normalised_solution():
+    X, truth = make_blobs(90, centers=2 * np.eye(3), random_state=0)
+    y, S = hide_labels(truth, per_class=1), knn_graph(X)
+    own_feature = np.eye(90)  # so that least squares can follow any scores
+    fitted = fit_candidates(lambda form: own_feature, S, label_matrix(y), np.full(3, -1), list, [HARMONIC])
+    expected = HarmonicLabelPropagation(class_mass_normalization=True).fit(X, y, graph=S).transduction_
+    assert np.mean(class_scores(own_feature, fitted[HARMONIC].W).argmax(axis=1) == expected) > 0.95
+
+
+def linked_by_class(truth, rng):
+    """Three links from each row. Four in five of them go to its own class, and the others anywhere."""
+    rows, n_classes = np.repeat(np.arange(len(truth)), 3), truth.max() + 1
+    others = rng.randint(len(truth), size=len(rows))
+    others += (rng.rand(len(rows)) < 0.8) * (truth[rows] - others % n_classes)
+    links = sparse.csr_array((np.ones(len(rows)), (rows, others)), (len(truth), len(truth)))
+    return links + links.T
+
+
+def test_a_given_graph_smooths_weak_features_and_the_estimate_says_what_it_is_for():
+    rng, truth = np.random.RandomState(0), np.arange(600) % 3
+    X, y = rng.normal(size=(600, 20)) + 0.8 * np.eye(3, 20)[truth], hide_labels(truth, per_class=20)
+    model = LogisticLabelPropagationCV().fit(X, y, graph=linked_by_class(truth, rng))
+    assert accuracy(model, truth) > 0.85
+    assert model.cv_score_ == pytest.approx(accuracy(model, truth), abs=0.12)
+    assert "for transduction_" in model.summary()
+    assert 1 / 3 < model.score(rng.normal(size=(600, 20)) + 0.8 * np.eye(3, 20)[truth], truth) < 0.7
+    assert "transduction_" not in model.fit(X, y).summary()
+
+
+@pytest.mark.parametrize("per_class", [1, 20])
+def test_a_random_graph_changes_no_prediction_and_costs_next_to_nothing(per_class):
     X, truth = make_blobs(400, centers=3 * np.eye(4), random_state=0)
-    y, misleading = hide_labels(truth, per_class=25), knn_graph(rng.normal(size=(400, 2)))
-    sound, misled = (LogisticLabelPropagationCV().fit(X, y, graph=S) for S in (None, misleading))
-    assert misled.graph_trust_ < sound.graph_trust_ / 2
-    assert accuracy(misled, truth) > accuracy(sound, truth) - 0.02
+    y = hide_labels(truth, per_class=per_class)
+    misleading = knn_graph(np.random.RandomState(1).normal(size=(400, 2)))
+    alone, misled = (LogisticLabelPropagationCV().fit(X, y, graph=S) for S in (None, misleading))
+    np.testing.assert_allclose(misled.predict_proba(X), alone.predict_proba(X), atol=0.01)
+    assert accuracy(misled, truth) > accuracy(alone, truth) - 0.015
+
+
+def test_the_first_candidates_can_be_averaged_however_much_better_the_last_is():
+    Y = np.eye(2)[np.arange(100_000) % 2]
+    average = Average.fit(np.array([-50 * Y, 50 * Y]), Y, np.ones(2))
+    np.testing.assert_allclose(average(np.zeros((1, 3, 2))), 0.5)
 
 
 def test_the_estimate_is_at_chance_for_random_labels():
-    """Twenty candidates could fit noise, if the rows that trained them also scored them."""
+    """So many candidates could fit noise, if the rows that trained them also scored them."""
     X, y = np.random.RandomState(0).normal(size=(160, 30)), np.r_[np.arange(120) % 2, np.full(40, -1)]
     assert 0.37 < LogisticLabelPropagationCV().fit(X, y).cv_score_ < 0.6
 

@@ -13,6 +13,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, check_consistent_length
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from llp._utils import (
@@ -108,13 +109,13 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         what = "NaN" if np.isnan(value[first]) else f"infinity or a value too large ({value[first]:g})"
         return f"X contains {what} in feature {name!r}, row {row[first]}. Impute or drop such values."
 
-    def _graph(self, X: Matrix, Y: Array, graph: ArrayLike | None) -> Matrix:
-        """The user's graph, or the one that `similarity` and `n_neighbors` ask for."""
+    def _graph(self, X: Matrix, Y: Array, graph: ArrayLike | None, beside: Matrix | int = 0) -> Matrix:
+        """The user's graph, or the one that `similarity` and `n_neighbors` ask for, for use `beside` another."""
         check_option(self.similarity, "similarity", list(_GRAPHS))
         check_number(self.n_neighbors, "n_neighbors", 1, whole=True)
         with stage(f"Building the graph of {len(Y):,} rows", self.verbose and graph is None):
             S = _GRAPHS[self.similarity](X, self.n_neighbors) if graph is None else check_graph(graph, len(Y))
-        if n_unreached := unreached_rows(S, labeled_rows(Y)).sum():
+        if n_unreached := unreached_rows(S + beside if sparse.issparse(beside) else S, labeled_rows(Y)).sum():
             warnings.warn(
                 f"{n_unreached} of {len(Y)} rows have no path through the graph to a labeled row, so no label "
                 "propagates to them. Raise n_neighbors, or label some of them.",
@@ -122,6 +123,15 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
                 stacklevel=3,
             )
         return S
+
+    def _class_weights(self, class_weight: Any, Y: Array) -> Array:
+        """The weight of each class that the parameter of this name asks for."""
+        if not isinstance(class_weight, dict):
+            check_option(class_weight, "class_weight, unless a dict,", [None, "balanced"])
+        weights = compute_class_weight(class_weight, classes=self.classes_, y=self.classes_[Y.nonzero()[1]])
+        for weight in weights:
+            check_number(weight, "Each class_weight", above=True)
+        return weights
 
     def _transduce(self, Y: Array, predicted: Array, remedy: str = "") -> None:
         """Set `transduction_`: the given label where there is one, else the class with index `predicted`."""

@@ -158,9 +158,7 @@ class KernelLogisticLabelPropagation(_BaseLLP):
         """Fit to labeled and unlabeled rows. `graph` is a ready N x N similarity, dense or sparse."""
         self._check_parameters()
         if isinstance(self.init, np.ndarray):
-            raise ValueError(
-                "init cannot be an array for the kernel model; use 'propagation', 'random' or 'zeros'."
-            )
+            raise ValueError("init cannot be an array with a kernel; use 'propagation', 'random' or 'zeros'.")
         rows, Y = self._training_data(X, y)
         self._map = KernelMap.on_random_rows(
             rows, self.kernel, self.gamma, self.n_components, self.random_state

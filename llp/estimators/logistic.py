@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import pairwise_distances_argmin
-from sklearn.utils.class_weight import compute_class_weight
 
 from llp._utils import (
     LARGE,
@@ -46,11 +45,6 @@ class _SoftmaxClassifier(SemiSupervisedClassifier):
     def predict_proba(self, X: ArrayLike) -> Array:
         """Eq. 8: the probability of each class, in the order of `classes_`."""
         return softmax(self._scores(self._rows(X)))[0]
-
-    def predict(self, X: ArrayLike) -> Array:
-        """The most probable class of each row."""
-        best = self._scores(self._rows(X)).argmax(axis=1)
-        return self.classes_[best]
 
     def decision_function(self, X: ArrayLike) -> Array:
         """Each class's score; with two classes, the log odds of the second."""
@@ -102,8 +96,6 @@ class _BaseLLP(_SoftmaxClassifier):
         random_generator(self.random_state)
         if not (isinstance(self.eta, str) and self.eta == "auto"):
             check_number(self.eta, 'eta, unless "auto",')
-        if not isinstance(self.class_weight, dict):
-            check_option(self.class_weight, "class_weight, unless a dict,", [None, "balanced"])
         if not isinstance(self.init, np.ndarray):
             check_option(self.init, "init, unless an array,", ["propagation", "random", "zeros"])
 
@@ -115,11 +107,7 @@ class _BaseLLP(_SoftmaxClassifier):
             raise ValueError("With eta=0 only unlabeled rows enter the cost, and y has none.")
         if self.class_weight is None:
             return S, eta
-        labels = self.classes_[Y[labeled].argmax(axis=1)]
-        per_class = compute_class_weight(self.class_weight, classes=self.classes_, y=labels)
-        for weight in per_class:
-            check_number(weight, "Each class_weight", above=True)
-        per_row = np.where(labeled, Y @ per_class, 1)
+        per_row = np.where(labeled, Y @ self._class_weights(self.class_weight, Y), 1)
         return sparse.diags_array(per_row) @ S @ sparse.diags_array(per_row), eta * per_row[labeled]
 
     def _start(self, design: Design, cost: Cost, S: Matrix, Y: Array) -> Array:

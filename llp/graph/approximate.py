@@ -105,10 +105,8 @@ def sparse_neighbors(X: Matrix, k: int) -> Array:
     reach = nearest_neighbors(X, k + 1, checked)[1][:, -1:]
     for length in _LENGTHS:
         index = _Index(X, pool, length)
-        recall = (
-            (index.search(checked, k + 1)[1] <= reach).sum(axis=1).mean() - 1
-        ) / k  # less the row itself
-        if recall >= RECALL:
+        n_within_reach = (index.search(checked, k + 1)[1] <= reach).sum(axis=1) - 1  # less the row itself
+        if (recall := n_within_reach.mean() / k) >= RECALL:
             break
     if recall < _LEAST_RECALL:
         return nearest_neighbors(X, k)[0]

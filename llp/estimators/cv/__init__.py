@@ -1,7 +1,6 @@
 """LLP that chooses its own settings."""
 
 import warnings
-from copy import copy
 from functools import partial
 from typing import Any, Self
 
@@ -10,51 +9,49 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.cluster import KMeans
 from sklearn.utils import gen_batches
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from llp._utils import (
-    BATCH_ROWS,
-    Array,
-    Matrix,
-    check_number,
-    check_option,
-    dense,
-    listed,
-    one_blas_thread,
-    random_generator,
-)
+from llp._utils import BATCH_ROWS, Array, Matrix, check_number, listed, one_blas_thread, random_generator
 from llp.estimators import SemiSupervisedClassifier
 from llp.estimators.cv.averaging import MIN_TESTED, Average, accuracy_with_interval, nested_probabilities
-from llp.estimators.cv.candidates import Candidate, expected_shares, fit_candidates, label_shares
-from llp.estimators.cv.copies import equal_rows, merged_graph, originals
+from llp.estimators.cv.candidates import (
+    HARMONIC,
+    JOINT,
+    OF_COLUMNS,
+    SMOOTHED,
+    Candidate,
+    expected_shares,
+    fit_candidates,
+    label_shares,
+)
+from llp.estimators.cv.copies import content_order, merged_graph, originals
+from llp.estimators.cv.given_graph import REMARKS, links_similar_rows, smoothed
 from llp.estimators.cv.representations import Representations, Scaler, text_columns, text_scaler
-from llp.estimators.cv.selective import JOINT, PRIORS, STANDARD, Ranker, Selective, fit_selective
+from llp.estimators.cv.selective import Ranker, Selective, fit_selective
 from llp.exceptions import BaselineWarning
-from llp.graph import check_graph
+from llp.graph import check_graph, knn_graph
 from llp.model_selection import deal_folds
 from llp.objective import class_scores, labeled_rows
 
-_LEAST_PRIOR = 0.02  # times the usual one; good held-out scores can still make up for it
-_DOUBTFUL_PRIOR = 0.2  # for a candidate that leaves the text out, or picks columns with no label to check by
-
+_LEAST_TRUST = 0.02  # times a candidate's usual prior; good held-out scores can still make up for it
+_TRUST_WITHOUT_TEXT = 0.2  # in a candidate that leaves the text out
 _MAX_CANDIDATES = 5000  # the most doubtful rows; this bounds the time of k-means
 
 
 class LogisticLabelPropagationCV(SemiSupervisedClassifier):
-    """LLP for one's own data: it scales the features, and chooses its form, ridge and trust in the graph.
+    """LLP for one's own data: it scales the features, and chooses its form and its trust in the graph.
 
-    Up to 21 candidates are cross-validated on the labeled rows, with the unlabeled rows in every training
-    fold: linear and kernel forms with and without propagation, and a forest and other models that can
-    ignore a column. The prediction is their calibrated average, weighted by how well each did. The result
-    does not depend on the order of the rows or the classes' names.
+    Up to 11 candidates are cross-validated on the labeled rows, with the unlabeled rows in every training
+    fold: linear and kernel LLP, the harmonic solution, and a forest and other models without a graph. The
+    prediction is their calibrated average, weighted by how well each did. The result does not depend on the
+    order of the rows or the classes' names.
 
     Parameters
     ----------
     similarity, n_neighbors, unlabeled
-        As in `LogisticLabelPropagation`. The graph is built once, on the scaled features.
+        As in `LogisticLabelPropagation`. This graph is built on the scaled features, even beside a given one.
     cv : int
         The number of folds.
     class_weight : None, "balanced" or dict
@@ -72,9 +69,9 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
     ----------
     cv_score_, cv_interval_ : float and (float, float)
         Cross-validated accuracy, with its 95% interval. NaN with fewer than ten labels, or if a class has
-        only one. Copies of a row count once.
+        only one. Copies of a row count once. Like all the estimates, it is for `transduction_`.
     supervised_score_, supervised_interval_
-        The same, on the same folds, for the average of the candidates that do not use the graph.
+        The same, on the same folds, for the average of the candidates that use no graph.
     baseline_score_ : float
         The accuracy, on the labeled rows, of always answering their commonest class.
     class_recall_ : (n_classes,)
@@ -114,68 +111,79 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         self.verbose = verbose
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Give a pickle of release 0365486 what it lacks."""
-        added: dict[str, Any] = {"class_weight": None, "text_features": "auto"}
+        """Give a pickle of an earlier release what it lacks."""
+        added: dict[str, Any] = {"class_weight": None, "text_features": "auto", "_graph_is_sound": None}
         if "classes_" in state:
             added |= {"_columns": slice(None), "_class_factor": 1.0, "_table": None, "_selective": None}
             added |= {"baseline_score_": np.nan, "class_recall_": np.full(len(state["classes_"]), np.nan)}
         super().__setstate__(added | state)
 
     def fit(self, X: ArrayLike, y: ArrayLike, graph: ArrayLike | None = None) -> Self:
-        """Fit to labeled and unlabeled rows. `graph` is a ready N x N similarity, dense or sparse."""
+        """Fit to labeled and unlabeled rows. `graph` is a ready N x N similarity, dense or sparse.
+
+        It enters the cost, and also smooths the features for `transduction_`. `predict` does without it.
+        """
         check_number(self.cv, "cv", 2, whole=True)
         rows, given = self._training_data(X, y)
-        original = originals(rows, given)
+        original = originals(rows, given, are_linked=graph is not None)
         first = np.unique(original, return_index=True)[1]
         rng = random_generator(self.random_state)
-        order = _content_order(rows[first], given[first], rng)
+        order = content_order(rows[first], given[first], rng)
         if graph is not None:
-            graph = merged_graph(check_graph(graph, len(given)), original)[order][:, order]
-        distinct, Y = rows[first[order]], given[first[order]]
+            graph = _unit_degree(merged_graph(check_graph(graph, len(given)), original)[order][:, order])
+        rows, Y = rows[first[order]], given[first[order]]
         labeled = labeled_rows(Y)
-        self._class_factor = self._class_weights(Y[labeled])
+        fold = deal_folds(pd.factorize(Y[labeled].argmax(axis=1))[0], self.cv)
+        weights = self._class_weights(self.class_weight, Y)
+        self._class_factor = 1 / label_shares(Y) if self.class_weight == "balanced" else weights
 
-        text = text_columns(distinct, self.text_features)
+        text = text_columns(rows, self.text_features)
         self._columns = np.flatnonzero(text) if text.any() else slice(None)
         self._ordinary = np.flatnonzero(~text)
-        self._scaler = text_scaler(distinct[:, text]) if text.any() else Scaler(distinct)
-        scaled = self._scaler.scale(distinct[:, self._columns])
+        self._scaler = text_scaler(rows[:, text]) if text.any() else Scaler(rows)
+        scaled = self._scaler.scale(rows[:, self._columns])
         compact = self._scaler.compact(scaled)
-        S = self._graph(compact, Y, graph)
-        S = S * (len(Y) / (S.sum() or 1))
+        self._graph_is_sound = None if graph is None else links_similar_rows(compact, graph)
+        links = graph if self._graph_is_sound else 0
+        S = _unit_degree(_unit_degree(self._graph(compact, Y, None, links)) + links)
+        near = _unit_degree(knn_graph(compact, self.n_neighbors)) + links  # Eq. 5 does better on this
         self._views = Representations(self._scaler, scaled, compact, S, labeled)
         features = partial(self._views.features, scaled=scaled, compact=compact)
         progress = partial(tqdm, desc="Trying models", disable=not self.verbose, ncols=80, mininterval=1)
-        fold = deal_folds(pd.factorize(Y[labeled].argmax(axis=1))[0], self.cv)
         with one_blas_thread():
             fitted = fit_candidates(features, S, Y, fold, progress)
+            fitted |= fit_candidates(features, near, Y, fold, list, [HARMONIC])
             self._weights = {candidate: one.W for candidate, one in fitted.items()}
-            scores = {candidate: one.held_out_scores for candidate, one in fitted.items()}
+            held_out = {candidate: one.held_out_scores for candidate, one in fitted.items()}
             self._table: Ranker | None = None
             self._selective: Selective | None = None
             if not text.all():
-                table = distinct[:, ~text]
+                table, beside = rows[:, ~text], compact if text.any() else compact[:, :0]
                 self._table = Ranker(table, Scaler(table) if text.any() else self._scaler, labeled)
-                self._selective, more = fit_selective(
-                    self._table, table, self._text_of(compact), Y, fold, rng.randint(2**30)
-                )
-                scores |= more
-            prior = np.array([self._prior(candidate, fold, graph is not None) for candidate in scores])
-            held_out = self._combine(scores, prior, Y[labeled], fold)
+                self._selective, more = fit_selective(self._table, table, beside, Y, fold, rng.randint(2**30))
+                held_out |= more
+            on_graph = []
+            if graph is not None:
+                H = smoothed(compact, graph)
+                for candidate, one in fit_candidates(lambda _: H, graph, Y, fold, list, SMOOTHED).items():
+                    held_out[candidate] = one.held_out_scores
+                    on_graph.append(class_scores(H, one.W))
+            prior, scores = self._prior(list(held_out), Y), np.array(list(held_out.values()))
+            self._average = Average.fit(scores[:, fold >= 0], Y[labeled][fold >= 0], prior)
+            P = self._probabilities(rows, on_graph)
+            self._lean_to_common_classes(P[~labeled], Y[labeled])
+            tested = self._estimate(list(held_out), scores, prior, Y[labeled], fold)
         self.feature_importances_ = self._importances(text, scaled, Y)
-        self.cv_proba_ = held_out[pd.Index(order[labeled]).get_indexer(original[labeled_rows(given)])]
-        P = self._probabilities(distinct)
-        if self.class_weight is None:
-            self._class_factor = _lean_to_common_classes(P[~labeled], Y[labeled])
-            P = self._reweighted(P)
-        self._transduce(given, P.argmax(axis=1)[np.argsort(order)[original]], self._remedy(" or pass {}"))
+        self.cv_proba_ = tested[pd.Index(order[labeled]).get_indexer(original[labeled_rows(given)])]
+        predicted = self._reweighted(P).argmax(axis=1)[np.argsort(order)[original]]
+        self._transduce(given, predicted, self._remedy(" or pass {}"))
         if doubt := self._doubt():
             warnings.warn(doubt, BaselineWarning, stacklevel=2)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """The probability of each class, in the order of `classes_`."""
-        return self._probabilities(self._rows(X))
+        return self._reweighted(self._probabilities(self._rows(X), []))
 
     def embed(self, X: ArrayLike) -> Array:
         """The rows as the graph sees them: scaled, and reduced to at most 200 dimensions.
@@ -184,7 +192,7 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         """
         rows = self._rows(X)
         compact = self._scaler.compact(self._scaler.scale(rows[:, self._columns]))
-        if self._table is None or not self._has_text:
+        if self._table is None or self._table.scaler is self._scaler:
             return compact
         scaler = self._table.scaler
         return np.c_[compact, scaler.compact(scaler.scale(rows[:, self._ordinary])) / 2]
@@ -199,36 +207,28 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         check_is_fitted(self)
         best = self.cv_results_.iloc[0]
         penalty = f"alpha={best.alpha:g}, " if best.alpha else ""
-        text = (
-            f"Models that propagate labels have {self.graph_trust_:.0%} of the weight. The heaviest ({best.weight:.0%}): "
-            f"{best.form}, {penalty}{'with' if best.propagates else 'without'} propagation.\n"
-        )
+        text = f"Models that propagate labels have {self.graph_trust_:.0%} of the weight. The heaviest "
+        text += f"({best.weight:.0%}): {best.form}, {penalty}{'with' if best.propagates else 'without'} propagation.\n"
+        text += REMARKS.get(self._graph_is_sound, "")
         if np.isnan(self.cv_score_):
             return text + self._why_no_estimate()
         template = "{:.0%} ({:.0%} to {:.0%})"
         ours = template.format(self.cv_score_, *self.cv_interval_)
         supervised = template.format(self.supervised_score_, *self.supervised_interval_)
-        text += f"Estimated accuracy, with 95% interval: {ours}; "
-        text += f"from the labeled rows alone: {supervised}."
+        text += f"Estimated accuracy, with 95% interval: {ours}; from the labeled rows alone: {supervised}."
         if np.isnan(self.baseline_score_):
             return text
-        text += f"\nAlways answering the commonest class: {self.baseline_score_:.0%}. {self._recalls()}"
-        return f"{text}\n{self._doubt()}".rstrip()
+        worst_first = np.argsort(self.class_recall_, kind="stable")
+        recalls = listed(f"{self.classes_[c]} {self.class_recall_[c]:.0%}" for c in worst_first)
+        text += f"\nAlways answering the commonest class: {self.baseline_score_:.0%}. "
+        return f"{text}Share found of each class, lowest first: {recalls}.\n{self._doubt()}".rstrip()
 
     def _why_no_estimate(self) -> str:
-        untested = np.isnan(self.class_recall_)
+        untested, text = np.isnan(self.class_recall_), "There are too few labels to estimate the accuracy"
         if untested.all() or not untested.any():
-            return "There are too few labels to estimate the accuracy."
-        names = listed([repr(name) for name in self.classes_[untested].tolist()])
-        return (
-            "There are too few labels to estimate the accuracy: a class needs two different labeled rows "
-            f"to be tested. Label more of {names}."
-        )
-
-    def _recalls(self) -> str:
-        worst_first = np.argsort(self.class_recall_, kind="stable")
-        recalls = [f"{self.classes_[c]} {self.class_recall_[c]:.0%}" for c in worst_first]
-        return f"Share found of each class, lowest first: {listed(recalls)}."
+            return f"{text}."
+        names = listed(map(repr, self.classes_[untested].tolist()))
+        return f"{text}: a class needs two different labeled rows to be tested. Label more of {names}."
 
     def _doubt(self) -> str:
         """What to tell the user if the model does not beat the baseline, and otherwise nothing."""
@@ -246,27 +246,28 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
     def _remedy(self, sentence: str) -> str:
         return "" if self.class_weight else sentence.format('class_weight="balanced"')
 
-    def _combine(self, held_out_scores: dict[Candidate, Array], prior: Array, Y: Array, fold: Array) -> Array:
-        """Weigh the candidates and set the estimates. Returns the labeled rows' held-out probabilities."""
-        candidates, scores, tested = (
-            list(held_out_scores),
-            np.array(list(held_out_scores.values())),
-            fold >= 0,
-        )
-        self._average = Average.fit(scores[:, tested], Y[tested], prior)
+    def _lean_to_common_classes(self, P: Array, Y: Array) -> None:
+        """Equally many labels of each class were hardly drawn at random, and hide which class is common.
 
-        held_out = self._reweighted(nested_probabilities(scores, Y, fold, prior))
+        The unlabeled rows' probabilities P show it, though less reliably the more classes there are.
+        """
+        counts = Y.sum(axis=0)
+        if self.class_weight is None and counts.min() == counts.max() > 1 and len(P) >= len(Y) >= MIN_TESTED:
+            self._class_factor = expected_shares(Y, P.argmax(axis=1)) ** (1 / (len(counts) - 1))
+
+    def _estimate(self, tried: list[Candidate], scores: Array, prior: Array, Y: Array, fold: Array) -> Array:
+        """Set the estimates. Returns the held-out probabilities, which pass through all that predictions do."""
+        held_out, tested = self._reweighted(nested_probabilities(scores, Y, fold, prior)), fold >= 0
         right = np.where(tested, held_out.argmax(axis=1) == Y.argmax(axis=1), np.nan)
         self.class_recall_ = np.array([right[members].mean() for members in Y.T > 0])
         self.baseline_score_ = float(Y.mean(axis=0).max())
         self.cv_score_, self.cv_interval_ = accuracy_with_interval(held_out, Y)
-        free = np.array([not candidate.uses_graph for candidate in candidates])
-        self._supervised_average = Average.fit(scores[:, tested], Y[tested], prior * free)
+        free = np.array([not candidate.uses_graph for candidate in tried])
         supervised = self._reweighted(nested_probabilities(scores[free], Y, fold, prior[free]))
         self.supervised_score_, self.supervised_interval_ = accuracy_with_interval(supervised, Y)
 
         correct = pd.DataFrame(scores[:, tested].argmax(axis=2) == Y[tested].argmax(axis=1))
-        results = pd.DataFrame(candidates).assign(
+        results = pd.DataFrame(tried).assign(
             brier=self._average.brier, accuracy=correct.mean(axis=1), weight=self._average.weight
         )
         self.cv_results_ = results.sort_values("weight", ascending=False, kind="stable", ignore_index=True)
@@ -274,31 +275,14 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         self.graph_trust_ = float(results.weight[results.propagates].sum())
         return held_out
 
-    def _class_weights(self, Y: Array) -> Array | float:
-        if not isinstance(self.class_weight, dict):
-            check_option(self.class_weight, "class_weight, unless a dict,", [None, "balanced"])
-            return 1 / label_shares(Y) if self.class_weight else 1.0
-        weights = compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
-        for weight in weights:
-            check_number(weight, "Each class_weight", above=True)
-        return weights
-
-    def _prior(self, candidate: Candidate, fold: Array, has_own_graph: bool) -> float:
-        """A candidate's weight before any label is tested."""
-        if (
-            candidate in self._weights
-        ):  # these go by distances, which say less the more columns are categories
-            numeric = 1 if has_own_graph else 1 - self._scaler.indicator_share
-            return candidate.prior * max(numeric**4, _LEAST_PRIOR)
-        is_doubtful = self._has_text or (candidate != STANDARD and (fold < 0).all())
-        return PRIORS[candidate] * (_DOUBTFUL_PRIOR if is_doubtful and candidate != JOINT else 1)
-
-    @property
-    def _has_text(self) -> bool:
-        return not isinstance(self._columns, slice)
-
-    def _text_of(self, compact: Array) -> Array:
-        return compact if self._has_text else compact[:, :0]
+    def _prior(self, candidates: list[Candidate], Y: Array) -> Array:
+        """Their weights before any label is tested: the usual ones, times how far each suits this data."""
+        numeric = 1 - self._scaler.indicator_share  # distances say little about categories
+        trust = dict.fromkeys(self._weights, max(numeric**8, _LEAST_TRUST))
+        trust[HARMONIC] /= Y.sum(axis=0).mean()  # its lead is in the first few labels of a class
+        trust |= dict.fromkeys(SMOOTHED, 1 if self._graph_is_sound else _LEAST_TRUST)
+        trust |= dict.fromkeys(OF_COLUMNS, _TRUST_WITHOUT_TEXT if JOINT in candidates else 1) | {JOINT: 1}
+        return np.array([one.prior * trust[one] for one in candidates])
 
     def _importances(self, text: Array, scaled: Matrix, Y: Array) -> Array:
         """Text gets the weight of the candidates that read it, shared out by how the classes' means differ."""
@@ -306,23 +290,17 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         if self._selective is not None:
             importances[~text] = self._selective.importances()
         if text.any():
-            means = (scaled.T @ Y) / Y.sum(axis=0)
-            differences = means.var(axis=1) + np.finfo(float).tiny
+            differences = ((scaled.T @ Y) / Y.sum(axis=0)).var(axis=1) + np.finfo(float).tiny
             weight = self.cv_results_.groupby("form").weight.sum()
-            share = weight[list({one.form for one in self._weights})].sum()
+            share = weight.drop([one.form for one in OF_COLUMNS], errors="ignore").sum()
             if self._selective is not None:
                 share += weight[JOINT.form] * self._selective.text_share()
             importances *= max(1 - share, 0)
             importances[text] = share * (differences / differences.sum())
         return importances / importances.sum()
 
-    def _without_graph(self) -> Self:
-        """A copy that averages only the candidates that do not use the graph, to measure what it adds."""
-        other = copy(self)
-        other._average = self._supervised_average
-        return other
-
-    def _probabilities(self, X: Matrix) -> Array:
+    def _probabilities(self, X: Matrix, on_graph: list[Array]) -> Array:
+        """The candidates' average. `on_graph` has the scores of those that only know the training rows."""
         P = np.empty((X.shape[0], len(self.classes_)))
         forms = {candidate.form for candidate in self._weights}
         for batch in gen_batches(X.shape[0], BATCH_ROWS):
@@ -331,10 +309,10 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
             views = {form: self._views.features(form, scaled, compact) for form in forms}
             scores = [class_scores(views[candidate.form], W) for candidate, W in self._weights.items()]
             if self._table is not None and self._selective is not None:
-                rows = self._table.rows(X[batch][:, self._ordinary], self._text_of(compact))
+                rows = self._table.rows(X[batch][:, self._ordinary], compact)
                 scores += self._selective.scores(rows).values()
-            P[batch] = self._average(np.array(scores))
-        return self._reweighted(P)
+            P[batch] = self._average(np.array(scores + [one[batch] for one in on_graph]))
+        return P
 
     def _reweighted(self, P: Array) -> Array:
         """Bayes' rule for the classes' shares that we expect, or that `class_weight` asks for."""
@@ -342,29 +320,9 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         return P / P.sum(axis=1, keepdims=True)
 
 
-def _lean_to_common_classes(P: Array, Y: Array) -> Array | float:
-    """A factor for each class's probability, given the probabilities P of the unlabeled rows.
-
-    Equally many labels of each class were hardly drawn at random, and hide which class is common. The
-    predictions show it, though less reliably the more classes there are.
-    """
-    counts = Y.sum(axis=0)
-    if np.ptp(counts) > 0 or counts[0] < 2 or not len(P) >= len(Y) >= MIN_TESTED:
-        return 1.0
-    return expected_shares(Y, P.argmax(axis=1)) ** (1 / (len(counts) - 1))
-
-
-def _content_order(X: Matrix, Y: Array, rng: np.random.RandomState) -> Array:
-    """A random order of the rows that depends on their values, and not on their units or given order.
-
-    Equal rows are told apart by their labels, and a class by where its rows lie, so that names do not matter.
-    """
-    span = dense(X.max(axis=0) - X.min(axis=0)).ravel()
-    projection = X @ (rng.standard_normal(X.shape[1]) / np.where(span > 0, span, np.inf))
-    group = equal_rows(X)
-    projection = projection[np.unique(group, return_index=True)[1]][group]  # rounding depends on the position
-    centres = projection @ Y / Y.sum(axis=0)
-    return np.lexsort((Y @ centres, labeled_rows(Y), projection))[rng.permutation(X.shape[0])]
+def _unit_degree(S: Matrix) -> Matrix:
+    """The graph scaled to a mean degree of 1."""
+    return S * (S.shape[0] / (S.sum() or 1))
 
 
 def doubtful_and_diverse(Z: Array, P: Array, n_rows: int) -> Array:

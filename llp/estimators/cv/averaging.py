@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax as normalize_exp
+from scipy.special import log_softmax, softmax
 from scipy.stats import beta
 
 from llp._utils import Array
-from llp.objective import softmax
 
 MIN_TESTED = 10  # labeled rows, for an estimate of accuracy
 
@@ -20,9 +19,9 @@ MIN_TESTED = 10  # labeled rows, for an estimate of accuracy
 _WORTH_OF_A_LABEL = 0.8
 _SHARPENINGS = 2.0 ** np.arange(-3, 3, 0.5)  # from 1/8 to nearly 6, in steps of sqrt(2)
 
-# On n rows, a Brier score worse by 1 / (5 sqrt(n)) divides a candidate's weight by e. A larger number would
+# On n rows, a Brier score worse by 1 / (4 sqrt(n)) divides a candidate's weight by e. A larger number would
 # follow the noise in the scores, and a smaller one would keep poor candidates. It is a tuned value.
-_SELECTIVITY = 5
+_SELECTIVITY = 4
 
 
 @dataclass(frozen=True)
@@ -39,20 +38,15 @@ class Average:
 
         With few labels this averages many candidates, where picking the best would mostly pick noise.
         """
-        if len(Y) == 0:
-            return cls(np.ones(len(prior)), np.full(len(prior), np.nan), prior / prior.sum())
         sharpening = np.array([_calibrate(one, Y) for one in scores])
-        brier = np.empty(len(scores))
-        for k, one in enumerate(scores):
-            brier[k] = np.sum((softmax(sharpening[k] * one)[0] - Y) ** 2) / len(Y)
-        with np.errstate(divide="ignore"):
-            weight = normalize_exp(np.log(prior) - _SELECTIVITY * np.sqrt(len(Y)) * brier)
-        return cls(sharpening, brier, weight)
+        errors = np.sum((softmax(sharpening[:, None, None] * scores, axis=2) - Y) ** 2, axis=(1, 2))
+        weight = prior * (softmax(-_SELECTIVITY * errors / np.sqrt(len(Y) or 1)) + 1e-200)  # none is ever 0
+        return cls(sharpening, errors / (len(Y) or np.nan), weight / weight.sum())
 
     def __call__(self, scores: Array) -> Array:
-        return np.einsum(
-            "k,kic->ic", self.weight, normalize_exp(self.sharpening[:, None, None] * scores, axis=2)
-        )
+        """Given the scores of only the first candidates, it averages those."""
+        weight, sharpening = self.weight[: len(scores)], self.sharpening[: len(scores), None, None]
+        return np.tensordot(weight / weight.sum(), softmax(sharpening * scores, axis=2), axes=1)
 
 
 def nested_probabilities(scores: Array, Y: Array, fold: Array, prior: Array) -> Array:
@@ -83,7 +77,5 @@ def _calibrate(scores: Array, Y: Array) -> float:
     """The factor with the least log loss. Smoothed labels and a pull towards 1 keep it finite on few rows."""
     smoothing = Y.shape[1] / (2 * sum(Y.shape))
     targets = (1 - smoothing) * Y + smoothing / Y.shape[1]
-    below_best = np.ascontiguousarray((scores - scores.max(axis=1, keepdims=True)).T)
-    log_totals = np.log(np.exp(_SHARPENINGS[:, None, None] * below_best).sum(axis=1))
-    log_loss = log_totals @ targets.sum(axis=1) - _SHARPENINGS * np.vdot(targets.T, below_best)
+    log_loss = [-np.vdot(targets, one) for one in log_softmax(_SHARPENINGS[:, None, None] * scores, axis=2)]
     return _SHARPENINGS[np.argmin(log_loss + np.log(_SHARPENINGS) ** 2)]

@@ -1,45 +1,54 @@
-"""The candidates that go by distances: their cost, and fitting them to several labelings of the same rows."""
+"""The candidates, their prior weights, and fitting those that go by distances to several labelings."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import product
+from functools import partial
 
 import numpy as np
 
 from llp._utils import Array, Matrix
-from llp.estimators.cv.representations import GRAPH_FREE, LINEAR, MANHATTAN, SPECTRAL, WHITE_LINEAR, WHITE_RBF
-from llp.objective import ExtendedCost, LLPCost, LogLoss, class_scores, labeled_rows
+from llp.estimators.cv.representations import LINEAR, MANHATTAN, SPECTRAL, WHITE_LINEAR, WHITE_RBF
+from llp.graph import unreached_rows
+from llp.harmonic import harmonic_solution, normalize_class_mass
+from llp.objective import ExtendedCost, LLPCost, LogLoss, class_scores, labeled_rows, softmax
 from llp.solver import solve
 from llp.solver.design import Design
 
-_FORMS = (MANHATTAN, LINEAR, WHITE_LINEAR, WHITE_RBF, SPECTRAL)  # the first also estimates the class shares
-_RIDGES = (0.01, 0.001)
-_STARTING_RIDGE, _PROPAGATING_RIDGE = 0.01, 0.03
-
-# A fixed budget of iterations bounds the time. Stopping early only regularises a little more.
-_SUPERVISED_STEPS, _PROPAGATING_STEPS = 60, 30
-_SUPERVISED_TOL, _PROPAGATING_TOL = 1e-4, 1e-3
-
 GRAPH_WEIGHT, SHARPNESS, BALANCE = 3.0, 1.0, 2.0  # each relative to the labeled rows' log loss
-_REFUTING_GAP = (
-    0.25  # once this share of the rows would have to change class, the labels' shares are not believed
-)
+_REFUTING_GAP = 0.25  # once this share of the rows would have to change class, the labels' shares are doubted
+_HARMONIC_RIDGE = 1e-4  # every row has a target, so little is needed
 
 
 @dataclass(frozen=True)
 class Candidate:
+    """A model of a form of the rows. One that propagates is LLP or, if `alpha` is 0, the harmonic solution."""
+
     form: str
     alpha: float
     propagates: bool
 
     @property
     def prior(self) -> float:
-        """Two of a form's three candidates do not propagate, and only one of the five forms is local."""
-        return (2 if self.propagates else 1.5) * (2 if self.form == SPECTRAL else 1)
+        return PRIORS.get(self, 0)
 
     @property
     def uses_graph(self) -> bool:
-        return self.propagates or (self.form in _FORMS and self.form not in GRAPH_FREE)
+        return self.propagates or self.form in (WHITE_LINEAR, WHITE_RBF, SPECTRAL)
+
+
+RIDGE, HARMONIC = Candidate(LINEAR, 0.01, False), Candidate("harmonic solution", 0.0, True)
+LOGISTIC = (RIDGE, *(Candidate(form, 0.03, True) for form in (LINEAR, MANHATTAN, WHITE_RBF)))
+SMOOTHED = (Candidate("smoothed linear", 0.5, True), Candidate("smoothed harmonic solution", 0.0, True))
+OF_COLUMNS = FOREST, STANDARD, WEIGHTED, JOINT = (
+    Candidate("forest", 0.0, False),
+    Candidate("standardised linear", 0.1, False),
+    Candidate("column-weighted linear", 0.1, False),
+    Candidate("text and columns", 0.01, False),
+)
+
+# Each one's weight before any label is tested. These are tuned values; docs/choosing.md says on what.
+PRIORS = dict.fromkeys(LOGISTIC, 2) | dict.fromkeys(SMOOTHED, 15)
+PRIORS |= {RIDGE: 4, HARMONIC: 24, FOREST: 6, STANDARD: 2, WEIGHTED: 4, JOINT: 6}
 
 
 @dataclass(frozen=True)
@@ -50,90 +59,90 @@ class Fitted:
     W: Array
 
 
-def ridge_path(design: Design, Y: Array, ridges: Sequence[float]) -> list[Array]:
-    """The weights of logistic regression with each ridge. Each fit starts from the one before."""
-    log_loss = LogLoss(Y, label_weights(Y)[:, None])
-    path, W = [], np.zeros((design.X.shape[1] + 1, Y.shape[1]))
-    for alpha in ridges:
-        W = solve(design, log_loss, W, alpha=alpha, tol=_SUPERVISED_TOL, max_iter=_SUPERVISED_STEPS).W
-        path.append(design.to_given(W))
-    return path
+def ridge_path(design: Design, Y: Array, ridges: Sequence[float], steps: int = 60) -> list[Array]:
+    """The weights of logistic regression with each ridge."""
+    cost, start = LogLoss(Y, label_weights(Y)[:, None]), np.zeros((design.X.shape[1] + 1, Y.shape[1]))
+    return [
+        design.to_given(solve(design, cost, start, alpha=one, tol=1e-4, max_iter=steps).W) for one in ridges
+    ]
 
 
 def fit_candidates(
-    features: Callable[[str], Matrix], S: Matrix, Y: Array, fold: Array, progress: Callable[[list], Iterable]
+    features: Callable[[str], Matrix],
+    S: Matrix,
+    Y: Array,
+    fold: Array,
+    progress: Callable[[list], Iterable],
+    candidates: Sequence[Candidate] = LOGISTIC,
 ) -> dict[Candidate, Fitted]:
     """`fold` has an entry for each labeled row, -1 for those never hidden. Hidden rows count as unlabeled."""
-    labeled = np.flatnonzero(labeled_rows(Y))
-    hidden = [fold == k for k in np.unique(fold[fold >= 0])] + [np.zeros(len(fold), dtype=bool)]
-    costs: dict[int, BalancedCost] = {}
-    results: dict[Candidate, Fitted] = {}
-    for form, index in progress(list(product(_FORMS, range(len(hidden))))):
-        if index == 0:
-            F = features(form)
-            all_rows, labeled_only = Design(F), Design(F[labeled])
-        known = Y.copy()
-        known[labeled[hidden[index]]] = 0
-
-        path = ridge_path(labeled_only, known[labeled], _RIDGES)
-        weights = {Candidate(form, alpha, False): W for alpha, W in zip(_RIDGES, path, strict=True)}
-        if len(labeled) < len(Y):
-            start = weights[Candidate(form, _STARTING_RIDGE, False)]
-            if index not in costs:
-                predicted = class_scores(F, start).argmax(axis=1)[~labeled_rows(known)]
-                costs[index] = BalancedCost(S, known, expected_shares(known, predicted))
-            start = all_rows.from_given(start)
-            W = solve(
-                all_rows,
-                costs[index],
-                start,
-                alpha=_PROPAGATING_RIDGE,
-                tol=_PROPAGATING_TOL,
-                max_iter=_PROPAGATING_STEPS,
-            ).W
-            weights[Candidate(form, _PROPAGATING_RIDGE, True)] = all_rows.to_given(W)
-
-        for candidate, W in weights.items():  # the last labeling hides nothing, so its weights are kept
-            scores = results[candidate].held_out_scores if index else np.zeros((len(labeled), Y.shape[1]))
-            scores[hidden[index]] = class_scores(F[labeled[hidden[index]]], W)
-            results[candidate] = Fitted(scores, W)
+    labeled, results = np.flatnonzero(labeled_rows(Y)), {}
+    for candidate in progress(list(candidates)):
+        design, scores = Design(features(candidate.form)), np.zeros((len(labeled), Y.shape[1]))
+        for k in np.unique(fold[fold >= 0]):
+            known, hidden = Y.copy(), labeled[fold == k]
+            known[hidden] = 0
+            scores[fold == k] = class_scores(design.X[hidden], _fit(candidate, design, S, known))
+        results[candidate] = Fitted(scores, design.to_given(_fit(candidate, design, S, Y)))
     return results
 
 
-@dataclass(frozen=True)
-class _Commitment:
-    """sharpness * sum_u (1 - |p_u|^2) + balance * KL(shares || mean of P_U), and its derivative.
+def _fit(candidate: Candidate, design: Design, S: Matrix, Y: Array) -> Array:
+    """The candidate's weights on `design.X`."""
+    labeled = labeled_rows(Y)
+    if candidate.alpha == 0:  # least squares carry the solution over to new rows, as in Eq. 12-16
+        return design.least_squares(balanced_harmonic_scores(S, Y), _HARMONIC_RIDGE)
+    supervised = partial(ridge_path, Design(design.X[labeled]), Y[labeled], [candidate.alpha])
+    if labeled.all() or not candidate.propagates:
+        return supervised()[0]
+    # Fixed budgets of iterations bound the time. Stopping early only regularises a little more.
+    (W,) = supervised(steps=10)
+    cost = BalancedCost(S, Y, expected_shares(Y, class_scores(design.X, W).argmax(axis=1)[~labeled]))
+    return solve(design, cost, W, alpha=candidate.alpha, tol=1e-3, max_iter=30).W
 
-    The first part rewards confident predictions. The second keeps the classes at their expected shares.
+
+def balanced_harmonic_scores(S: Matrix, Y: Array) -> Array:
+    """Eq. 5, with each class at its share of the labels, and each row's scores standardised.
+
+    With few labels the solution is nearly flat, and equal masses can still give one class most of the rows.
+    So it is sharpened, and its masses are normalised again until they settle, as in Sinkhorn's algorithm.
     """
+    P, shares, labeled = Y.astype(float), label_shares(Y), labeled_rows(Y)
+    if (reached := ~labeled & ~unreached_rows(S, labeled)).any():  # other unlabeled rows get scores of zero
+        flat = normalize_class_mass(harmonic_solution(S, Y, tol=1e-4)[reached], shares)
+        P[reached] = softmax(2 * _standardised(flat))[0]
+        for _ in range(10):
+            P[reached] = normalize_class_mass(P[reached], shares)
+    return _standardised(P)
 
-    sharpness: float
-    balance: float
-    shares: Array
 
-    def __call__(self, P_U: Array) -> tuple[float, Array]:
-        totals = P_U.sum(axis=0)
-        vagueness = len(P_U) - np.vdot(P_U, P_U)
-        divergence = self.shares @ np.log(self.shares * len(P_U) / totals)
-        slope = -2 * self.sharpness * P_U - self.balance * self.shares / totals
-        return float(self.sharpness * vagueness + self.balance * divergence), slope
+def _standardised(P: Array) -> Array:
+    """A row whose entries differ by less than the solver's error stays near zero."""
+    return (P - P.mean(axis=1, keepdims=True)) / (P.std(axis=1, keepdims=True) + 1e-5)
 
 
 class BalancedCost(ExtendedCost):
-    """Eq. 6 with eta near 1 on a graph of mean degree 1, plus `_Commitment` to the classes' expected `shares`.
+    """Eq. 6 with eta near 1, plus SHARPNESS * sum_u (1 - |p_u|^2) + BALANCE * KL(shares || mean of P_U).
 
-    The graph terms alone are content with one vague prediction for every row. Sums over unlabeled rows are
-    scaled to the number of labeled ones, so that adding rows does not drown the labels.
+    The graph terms alone are content with one vague prediction for every row. The first new term rewards
+    confidence, and the second keeps the classes at their expected `shares`. S has a mean degree of 1. Sums
+    over unlabeled rows are scaled to the number of labeled ones, so that more rows do not drown the labels.
     """
 
     def __init__(self, S: Matrix, Y: Array, shares: Array) -> None:
         labeled = labeled_rows(Y)
         n_labeled, n_unlabeled = int(labeled.sum()), int((~labeled).sum())
         per_row = min(n_labeled / n_unlabeled, 1 / GRAPH_WEIGHT)
-        equation_6 = LLPCost(GRAPH_WEIGHT * per_row * S, Y, label_weights(Y)[labeled])
-        commitment = _Commitment(SHARPNESS * per_row, BALANCE * n_labeled, shares)
-        super().__init__(equation_6, commitment)
-        self.weight += commitment.sharpness * n_unlabeled
+        super().__init__(LLPCost(GRAPH_WEIGHT * per_row * S, Y, label_weights(Y)[labeled]), self._commitment)
+        self.sharpness, self.balance, self.shares = SHARPNESS * per_row, BALANCE * n_labeled, shares
+        self.weight += self.sharpness * n_unlabeled
+
+    def _commitment(self, P_U: Array) -> tuple[float, Array]:
+        totals = P_U.sum(axis=0)
+        vagueness = len(P_U) - np.vdot(P_U, P_U)
+        divergence = self.shares @ np.log(self.shares * len(P_U) / totals)
+        slope = -2 * self.sharpness * P_U - self.balance * self.shares / totals
+        return float(self.sharpness * vagueness + self.balance * divergence), slope
 
 
 def label_shares(Y: Array) -> Array:

@@ -3,39 +3,32 @@
 from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.metrics.pairwise import euclidean_distances, pairwise_distances
 from sklearn.preprocessing import normalize
-from sklearn.utils import gen_batches
 
-from llp._utils import BATCH_ROWS, ROUNDING, Array, Matrix, dense, unit_scale
+from llp._utils import ROUNDING, Array, Matrix, dense, unit_scale
 from llp.estimators.kernel import KernelMap
 from llp.graph import laplacian
 
 # The forms, as `cv_results_` names them.
-LINEAR = "linear"
+LINEAR, WHITE_RBF = "linear", "graph-whitened RBF"
 MANHATTAN = "Laplacian kernel"  # the usual name for exp(-Manhattan distance); no graph is involved
-WHITE_LINEAR = "graph-whitened linear"
-WHITE_RBF = "graph-whitened RBF"
-SPECTRAL = "graph spectrum"
+WHITE_LINEAR, SPECTRAL = "graph-whitened linear", "graph spectrum"  # only in pickles of earlier releases
 GRAPH_FREE = (LINEAR, MANHATTAN)
 
 _MAX_DIMENSIONS, _N_TOPICS = 200, 100  # kept of a table and of text, which bounds the search for neighbours
 _INDICATOR_WEIGHT = 0.4  # at full weight, rows would be grouped by their categories, relevant or not
 _SCALING_ROWS = 5000  # enough to estimate a view's variance
 
-# Each fit takes time in proportion to its features, so these bound the kernels and the spectrum.
+# Each fit takes time in proportion to its features, so these bound the kernels.
 _MAX_LABELED_LANDMARKS = 400
 _MIN_OTHER_LANDMARKS = 100  # so that the kernels also reach where no label is
 _MIN_LANDMARKS, _MIN_RANK = 200, 150  # however few the labels, the graph terms need features to shape
-_N_ANCHORS, _N_FUNCTIONS = 400, 60
 
 _KERNEL_TOLERANCE = 1e-6  # times the largest eigenvalue; any candidate's ridge would silence weaker features
-_N_BLENDED = 6  # anchors for each row: few, so that a blend seldom spans the gap between clusters
-_JITTER = 1e-3  # keeps the anchors' matrices definite where two anchors serve the same rows
-_ENERGY_FLOOR = 0.005  # a function that is constant on each part of the graph would be infinitely large
-_ROUGHNESS_FLOOR = 0.1  # times the mean; so would a direction in which no neighbours differ
+_ROUGHNESS_FLOOR = 0.1  # times the mean; a direction in which no neighbours differ would be infinitely large
 
 _MIN_WORDS, _MAX_FILL = 100, 0.1  # a wider matrix with a smaller share of non-zero entries may be text
 _MEASUREMENT_FILL = 0.9  # no word is in so many rows; such a column is a number set beside the words
@@ -120,47 +113,29 @@ def leading_features(X: Array, landmarks: Array, rank: int | None, kernel: str) 
 
 
 class _Spectrum:
-    """The smoothest functions on the graph, the smoother the larger. They follow long, thin clusters.
+    """Only in pickles of earlier releases: smooth functions, blended from their values on six near anchors."""
 
-    So that they extend to new rows, each is a blend of its values on a row's nearest anchors (the anchor
-    graph of Liu, He and Chang, 2010).
-    """
-
-    def __init__(self, X: Array, L: Matrix) -> None:
-        self.anchors = np.unique(X[:_N_ANCHORS], axis=0)
-        Z = self._blend(X)
-        jitter = _JITTER * np.eye(len(self.anchors))
-        energy, functions = linalg.eigh(dense(Z.T @ (L @ Z)) + jitter, dense(Z.T @ Z) + jitter)
-        keep = energy <= energy[min(_N_FUNCTIONS, len(energy) // 2)] + 1e-9
-        self.functions = functions[:, keep] / np.sqrt(energy[keep] + _ENERGY_FLOOR)
-        self.functions *= unit_scale(Z[:_SCALING_ROWS] @ self.functions)
+    anchors: Array
+    functions: Array
 
     def __call__(self, X: Array) -> Array:
-        return self._blend(X) @ self.functions
-
-    def _blend(self, X: Array) -> Matrix:
-        """Weights that fall to zero at the first anchor left out, so a tie for last place is harmless."""
-        blocks, last = [], min(_N_BLENDED, len(self.anchors) - 1)
-        for batch in gen_batches(len(X), BATCH_ROWS):
-            distances = euclidean_distances(X[batch], self.anchors, squared=True)
-            reach = 1.001 * np.partition(distances, last, axis=1)[:, [last]] + 1e-12
-            weights = np.maximum(1 - distances / reach, 0) ** 2
-            blocks.append(sparse.csr_array(weights / weights.sum(axis=1, keepdims=True)))
-        return sparse.vstack(blocks, format="csr")
+        distances = euclidean_distances(X, self.anchors, squared=True)
+        reach = 1.001 * np.sort(distances)[:, :7][:, -1:] + 1e-12
+        return normalize(np.maximum(1 - distances / reach, 0) ** 2, "l1") @ self.functions
 
 
 class Representations:
-    """Five views of the scaled rows, each with a total variance of about 1, so that one ridge suits all.
+    """Three views of the scaled rows, each with a total variance of about 1, so that one ridge suits all.
 
     Graph whitening divides each direction by how much graph neighbours differ along it. Neighbours mostly
     share a class, so this estimates the within-class covariance of discriminant analysis without labels.
     """
 
+    spectrum: _Spectrum
+
     def __init__(self, scaler: Scaler, scaled: Matrix, compact: Array, S: Matrix, labeled: Array) -> None:
         self.is_text = scaler.is_text
-        L = laplacian(S)
-        self.spectrum = _Spectrum(compact, L)
-        roughness, axes = np.linalg.eigh(compact.T @ (L @ compact))
+        roughness, axes = np.linalg.eigh(compact.T @ (laplacian(S) @ compact))
         roughness = np.maximum(roughness, 0)
         self.whitening = axes / np.sqrt(roughness + (_ROUGHNESS_FLOOR * roughness.mean() or 1))
         self.whitening *= unit_scale(compact @ self.whitening)
@@ -191,9 +166,10 @@ class Representations:
             return compact @ self.whitening
         if name == SPECTRAL:
             return self.spectrum(compact)
-        kernel_map, root = self.kernels[name]
         if name == MANHATTAN:
+            kernel_map, root = self.kernels[name]
             return kernel_map.expand(compact if self.is_text else scaled, root)
+        kernel_map, root = self.kernels[WHITE_RBF]  # it also carries the harmonic solution
         return kernel_map.expand(compact @ self.whitening, root)
 
 
@@ -216,12 +192,9 @@ def text_columns(X: Matrix, text_features: Any) -> Array:
 
 def _guess(X: Matrix) -> Array:
     filled = (X != 0).sum(axis=0) / X.shape[0]
-    words = filled <= _MEASUREMENT_FILL
-    if X.shape[1] <= _MIN_WORDS or filled.mean() >= _MAX_FILL:
-        return np.zeros_like(words)
-    if words.sum() <= _MAX_INDICATORS and _is_one_hot(sparse.csc_array(X[:, words])):
-        return np.zeros_like(words)
-    return words
+    words = (filled <= _MEASUREMENT_FILL) & (X.shape[1] > _MIN_WORDS) & (filled.mean() < _MAX_FILL)
+    are_categories = 0 < words.sum() <= _MAX_INDICATORS and _is_one_hot(sparse.csc_array(X[:, words]))
+    return words & (not are_categories)
 
 
 def _is_one_hot(X: Matrix) -> bool:
@@ -232,7 +205,7 @@ def _is_one_hot(X: Matrix) -> bool:
     largest = abs(X).max(axis=0).toarray()
     filled = X != 0
     indicators = np.isclose(abs(X).sum(axis=0), largest * filled.sum(axis=0), atol=0)
-    if not indicators.any() or indicators.mean() < 0.9:
+    if indicators.mean() < 0.9:
         return False
     counts = filled[:, indicators].sum(axis=1)
     return bool(counts.var() <= counts.mean() / 4)

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -100,8 +102,16 @@ def on_unlabeled_rows(model: Any, split: Split) -> Row:
             row[name] = round(getattr(model, f"{name}_"), 4)
     if isinstance(model, LogisticLabelPropagationCV):
         row["cv_low"], row["cv_high"] = np.round(model.cv_interval_, 4)
-        row["n_correct_without_graph"] = int(np.sum(split.predict(model._without_graph()) == split.y_test))
+        row["n_correct_without_graph"] = int(np.sum(split.predict(_without_graph(model)) == split.y_test))
     return row
+
+
+def _without_graph(model: LogisticLabelPropagationCV) -> LogisticLabelPropagationCV:
+    """A copy that averages only the candidates that use no graph, to measure what it adds."""
+    other, uses_graph = copy(model), np.zeros(len(model.cv_results_), dtype=bool)
+    uses_graph[: len(model._weights)] = [candidate.uses_graph for candidate in model._weights]
+    other._average = replace(model._average, weight=model._average.weight * ~uses_graph)
+    return other
 
 
 def accuracy(trials: pd.DataFrame, rows: str = "test") -> pd.DataFrame:

@@ -1,0 +1,103 @@
+"""What leaving out each part of `LogisticLabelPropagationCV` costs.
+
+Writes mean accuracies to data/benchmarks/parts.csv. `make record` then updates docs/choosing.md.
+"""
+
+from copy import copy
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import mixed_tables
+import numpy as np
+import pandas as pd
+import transduction
+
+from llp import LogisticLabelPropagationCV
+from llp._utils import Array
+from llp.estimators.cv.candidates import SMOOTHED, Candidate
+from llp.objective import label_matrix
+from llp_lab._files import DATA
+from llp_lab.experiments.laboratory import cross_validation
+from llp_lab.experiments.protocol import Row, Split, seeded
+from llp_lab.experiments.studies import banking77, few_labels
+from llp_lab.experiments.trials import Experiment
+
+WHOLE, LEAN = "nothing", "The lean to common classes"
+
+
+def name(candidate: Candidate) -> str:
+    return (
+        f"LLP, {candidate.form}" if candidate.propagates and candidate.alpha else candidate.form.capitalize()
+    )
+
+
+class Ablated(LogisticLabelPropagationCV):
+    """The candidates are fitted and calibrated apart, so a weight of zero leaves one out."""
+
+    left_out: Candidate | None = None
+
+    def _prior(self, candidates: list[Candidate], Y: Array) -> Array:
+        self.tried = candidates
+        return super()._prior(candidates, Y) * [one != self.left_out for one in candidates]
+
+
+def without_each(model: Ablated, split: Split) -> Row:
+    """The lean depends on the average, so it is found again each time."""
+    scores: list[Array] = []
+    spy, unlabeled = copy(model), split.X[split.y < 0]
+    spy._average = lambda batch: scores.append(batch) or batch[0]  # type: ignore[assignment,func-returns-value]
+    spy.predict_proba(unlabeled), spy.predict_proba(split.X_test)
+    on_unlabeled, on_test = np.split(np.concatenate(scores, axis=1), [unlabeled.shape[0]], axis=1)
+    row, names = {}, np.array([name(one) for one in model.tried])
+    for part in [WHOLE, LEAN, *names]:
+        average = replace(model._average, weight=model._average.weight * (names != part))
+        spy._class_factor = 1
+        if part != LEAN:
+            spy._lean_to_common_classes(average(on_unlabeled), label_matrix(split.y)[split.y >= 0])
+        row[f"without {part}"] = np.mean(spy._reweighted(average(on_test)).argmax(axis=1) == split.y_test)
+    return row
+
+
+def without_each_smoothed(model: Ablated, split: Split) -> Row:
+    """These act on `transduction_` alone, which takes a new fit."""
+    row = {f"without {WHOLE}": np.mean(split.predict(model) == split.y_test)}
+    for model.left_out in SMOOTHED:
+        row[f"without {name(model.left_out)}"] = np.mean(split.predict(split.fit(model)) == split.y_test)
+    return row
+
+
+def experiments() -> dict[str, Experiment]:
+    plain, on_text = {"": Ablated()}, {"": Ablated(text_features=slice(None))}
+    run = partial(cross_validation, repeats=1, scale=False)
+    numeric = {one: few_labels.load(one) for one in few_labels.TABLES}
+    mixed = {one: mixed_tables.load(one) for one in mixed_tables.TABLES}
+    graphs = {one: data for one, data in transduction.graph_data().items() if "random" not in one}
+    words = banking77.text_split(banking77.ENCODERS["words"], 10, 0, 1)
+    hints = 2 * np.eye(3)[words.truth % 3] + seeded("hints").normal(size=(len(words.y), 3))
+    beside = {"words and three made-up columns": (np.c_[hints, words.X.toarray()], words.truth)}
+    given: dict[str, Any] = {"test_on": "unlabeled", "graph": {one: data[2] for one, data in graphs.items()}}
+    return {
+        "Numeric": few_labels.experiment(plain, numeric, few_labels.BUDGETS, repeats=2),
+        "Mixed": run(plain, mixed, per_class=[5]) + run(plain, mixed, n_labels=[50]),
+        "Text": banking77.experiment(on_text, banking77.ENCODERS, [1, 3, 10], n_classes=25, repeats=2),
+        "One label, numeric": few_labels.experiment(plain, numeric, ["1 per class"], repeats=2),
+        "One label, mixed": run(plain, mixed, per_class=[1]),
+        "Text and columns": run({"": Ablated(text_features=slice(3, None))}, beside, per_class=[5, 15]),
+        "Given graph": run(
+            plain, {one: data[:2] for one, data in graphs.items()}, per_class=[2, 20], **given
+        ),
+    }
+
+
+if __name__ == "__main__":
+    means = {}
+    for title, experiment in experiments().items():
+        measure = without_each_smoothed if title == "Given graph" else without_each
+        trials = replace(experiment, measure=measure).compute(progress=True)
+        if "error" in trials:
+            raise SystemExit(trials.error.dropna().iloc[0])
+        means[title] = trials.filter(like="without ").mean().rename(lambda one: one.removeprefix("without "))
+    pd.concat(means, axis=1).to_csv(
+        DATA / "benchmarks" / "parts.csv", index_label="Left out", float_format="%.6f"
+    )
