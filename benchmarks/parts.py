@@ -12,9 +12,10 @@ import mixed_tables
 import numpy as np
 import pandas as pd
 import transduction
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from llp import LogisticLabelPropagationCV
-from llp._utils import Array
+from llp._utils import Array, Matrix
 from llp.estimators.cv.candidates import SMOOTHED, Candidate
 from llp.objective import label_matrix
 from llp_lab._files import DATA
@@ -46,7 +47,7 @@ def without_each(model: Ablated, split: Split) -> Row:
     """The lean depends on the average, so it is found again each time."""
     scores: list[Array] = []
     spy, unlabeled = copy(model), split.X[split.y < 0]
-    spy._average = lambda batch: scores.append(batch) or batch[0]  # type: ignore[assignment,func-returns-value]
+    spy._average = lambda batch: scores.append(batch) or np.ones(batch.shape[1:])  # type: ignore[assignment,func-returns-value]
     spy.predict_proba(unlabeled), spy.predict_proba(split.X_test)
     on_unlabeled, on_test = np.split(np.concatenate(scores, axis=1), [unlabeled.shape[0]], axis=1)
     row, names = {}, np.array([name(one) for one in model.tried])
@@ -67,6 +68,13 @@ def without_each_smoothed(model: Ablated, split: Split) -> Row:
     return row
 
 
+def telling_words() -> tuple[Matrix, Array]:
+    """Made-up texts with three common words that tell the class, and three rare ones that mislead the graph."""
+    rng, truth = seeded("telling words"), np.arange(180) % 2
+    words = np.c_[3 * truth[:, None] + rng.randint(3, size=(180, 3)), 6 + rng.randint(150, size=(180, 3))]
+    return TfidfVectorizer(analyzer=list, sublinear_tf=True).fit_transform(words), truth
+
+
 def experiments() -> dict[str, Experiment]:
     plain, on_text = {"": Ablated()}, {"": Ablated(text_features=slice(None))}
     run = partial(cross_validation, repeats=1, scale=False)
@@ -83,6 +91,7 @@ def experiments() -> dict[str, Experiment]:
         "Text": banking77.experiment(on_text, banking77.ENCODERS, [1, 3, 10], n_classes=25, repeats=2),
         "One label, numeric": few_labels.experiment(plain, numeric, ["1 per class"], repeats=2),
         "One label, mixed": run(plain, mixed, per_class=[1]),
+        "Telling words": run(on_text, {"made up": telling_words()}, per_class=[6]),
         "Text and columns": run({"": Ablated(text_features=slice(3, None))}, beside, per_class=[5, 15]),
         "Given graph": run(
             plain, {one: data[:2] for one, data in graphs.items()}, per_class=[2, 20], **given

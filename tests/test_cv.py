@@ -4,22 +4,22 @@ from scipy import sparse
 from scipy.optimize import approx_fprime
 from scipy.special import log_softmax, softmax
 from sklearn.datasets import load_digits, load_wine, make_blobs, make_circles, make_moons
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import normalize
 
-from llp import HarmonicLabelPropagation, LogisticLabelPropagationCV
+from llp import HarmonicLabelPropagation, LogisticLabelPropagationCV, UnreachedRowsWarning
 from llp.datasets import hide_labels
 from llp.estimators.cv import doubtful_and_diverse
 from llp.estimators.cv.averaging import Average, accuracy_with_interval, nested_probabilities
 from llp.estimators.cv.candidates import (
-    HARMONIC,
     BalancedCost,
+    balanced_harmonic_scores,
     expected_shares,
-    fit_candidates,
     label_shares,
     label_weights,
 )
+from llp.estimators.cv.given_graph import links_similar_rows, smoothed
 from llp.graph import knn_graph
-from llp.objective import class_scores, label_matrix, objective
+from llp.objective import label_matrix, objective
 
 pytestmark = pytest.mark.filterwarnings("ignore::llp.UnreachedRowsWarning")
 
@@ -97,21 +97,64 @@ def test_hundreds_of_features():
     assert accuracy(LogisticLabelPropagationCV().fit(X, hide_labels(truth, per_class=3)), truth) > 0.95
 
 
-def test_with_one_label_a_class_it_is_far_above_the_nearest_label():
+def test_with_one_label_a_class_it_keeps_up_with_the_mass_normalised_harmonic_solution():
     X, truth = (part[:600] for part in load_digits(return_X_y=True))
-    draws = [hide_labels(truth, per_class=1, random_state=seed) for seed in range(4)]
-    models = [LogisticLabelPropagationCV().fit(X, y) for y in draws]
-    nearest = [KNeighborsClassifier(1).fit(X[y >= 0], y[y >= 0]).score(X, truth) for y in draws]
-    assert np.mean([accuracy(model, truth) for model in models]) > np.mean(nearest) + 0.1
+    ours, rival = LogisticLabelPropagationCV(), HarmonicLabelPropagation("knn", class_mass_normalization=True)
+    draws = [hide_labels(truth, per_class=1, random_state=seed) for seed in range(5)]
+    assert (
+        np.mean([accuracy(ours.fit(X, y), truth) - accuracy(rival.fit(X, y), truth) for y in draws]) > -0.02
+    )
 
 
-def test_the_harmonic_candidates_give_the_classes_of_the_mass_normalised_solution():
-    X, truth = make_blobs(90, centers=2 * np.eye(3), random_state=0)
-    y, S = hide_labels(truth, per_class=1), knn_graph(X)
-    own_feature = np.eye(90)  # so that least squares can follow any scores
-    fitted = fit_candidates(lambda form: own_feature, S, label_matrix(y), np.full(3, -1), list, [HARMONIC])
-    expected = HarmonicLabelPropagation(class_mass_normalization=True).fit(X, y, graph=S).transduction_
-    assert np.mean(class_scores(own_feature, fitted[HARMONIC].W).argmax(axis=1) == expected) > 0.95
+def test_balancing_gives_the_classes_more_equal_sizes_than_normalising_their_masses_once():
+    X, truth = make_blobs(600, centers=3 * np.eye(20), random_state=0)
+    S, once, ratios = knn_graph(X), HarmonicLabelPropagation(class_mass_normalization=True), []
+    for y in (hide_labels(truth, per_class=1, random_state=seed) for seed in range(5)):
+        sizes = np.bincount(balanced_harmonic_scores(S, label_matrix(y)).argmax(axis=1))
+        ratios.append(sizes.std() / np.bincount(once.fit(X, y, graph=S).transduction_).std())
+    assert np.mean(ratios) < 0.7
+
+
+def test_the_harmonic_solution_says_nothing_of_rows_that_no_label_reaches():
+    cliques = sparse.block_diag([np.ones((n, n)) for n in (3, 8, 4)], format="csr")
+    scores = balanced_harmonic_scores(sparse.csr_array(cliques), label_matrix(np.r_[0, -1, -1, 1, [-1] * 11]))
+    assert scores[:11].argmax(axis=1).tolist() == [0] * 3 + [1] * 8
+    assert not scores[11:].any()
+
+
+def test_smoothing_approaches_personalised_pagerank_in_any_unit_of_weight():
+    rng = np.random.RandomState(0)
+    X, links = rng.normal(size=(30, 4)), np.triu(rng.rand(30, 30) < 0.3, 1)
+    looped = links + links.T + np.eye(30)
+    A = looped / np.sqrt(np.outer(looped.sum(axis=1), looped.sum(axis=1)))
+    expected = normalize(np.linalg.solve(np.eye(30) - 0.9 * A, X - X.mean(axis=0)))
+    np.testing.assert_allclose(smoothed(X, sparse.csr_array(7.0 * (links + links.T))), expected, atol=0.01)
+
+
+def test_random_graphs_are_doubted_and_real_ones_believed():
+    rng, truth = np.random.RandomState(0), np.arange(600) % 3
+    X = rng.normal(size=(600, 20)) + 1.5 * np.eye(3, 20)[truth]
+    assert sum(links_similar_rows(X, knn_graph(rng.normal(size=(600, 2)))) for _ in range(50)) <= 1
+    assert all(links_similar_rows(X, linked_by_class(truth, rng)) for _ in range(10))
+
+
+def test_a_given_graph_tells_equal_rows_apart():
+    """A third of the rows have no features at all."""
+    rng, truth = np.random.RandomState(0), np.arange(600) % 3
+    X, y = rng.normal(size=(600, 20)) + 2 * np.eye(3, 20)[truth], hide_labels(truth[:400], per_class=10)
+    X[400:] = 0
+    model = LogisticLabelPropagationCV().fit(X, np.r_[y, [-1] * 200], graph=linked_by_class(truth, rng))
+    assert np.mean(model.transduction_[400:] == truth[400:]) > 0.8
+
+
+@pytest.mark.filterwarnings("error::llp.UnreachedRowsWarning")
+def test_rows_that_only_the_given_graph_links_to_a_label_count_as_reached():
+    X, blob = make_blobs(160, centers=[[-20, 9], [-20, -9], [20, 9], [20, -9]], random_state=0)
+    truth = blob // 2
+    y = np.where((blob % 2 == 0) & (np.arange(160) < 40), truth, -1)
+    LogisticLabelPropagationCV().fit(X, y, graph=np.equal.outer(truth, truth))
+    with pytest.warns(UnreachedRowsWarning, match="80 of 160"):
+        LogisticLabelPropagationCV().fit(X, y)
 
 
 def linked_by_class(truth, rng):
@@ -141,7 +184,8 @@ def test_a_random_graph_changes_no_prediction_and_costs_next_to_nothing(per_clas
     misleading = knn_graph(np.random.RandomState(1).normal(size=(400, 2)))
     alone, misled = (LogisticLabelPropagationCV().fit(X, y, graph=S) for S in (None, misleading))
     np.testing.assert_allclose(misled.predict_proba(X), alone.predict_proba(X), atol=0.01)
-    assert accuracy(misled, truth) > accuracy(alone, truth) - 0.015
+    assert accuracy(misled, truth) > accuracy(alone, truth) - 0.01
+    assert "graph was doubted" in misled.summary()
 
 
 def test_the_first_candidates_can_be_averaged_however_much_better_the_last_is():

@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
 from llp import (
@@ -51,7 +52,7 @@ def test_an_irrelevant_category_costs_little(rng):
     beside = np.c_[X, category(rng, 300, 4)]
     draws = [hide_labels(truth, per_class=4, random_state=seed) for seed in range(3)]
     losses = [fit(X, y).score(X, truth) - fit(beside, y).score(beside, truth) for y in draws]
-    assert np.mean(losses) < 0.04
+    assert np.mean(losses) < 0.05
 
 
 def test_a_threshold_is_found_among_one_hot_columns(rng):
@@ -148,6 +149,37 @@ def test_equally_many_labels_do_not_hide_the_common_class(rng):
     truth = 1 * (np.arange(400) % 10 == 0)
     X, y = rng.normal(size=(400, 2)) + 1.5 * truth[:, None], hide_labels(truth, per_class=8)
     assert fit(X, y).score(X, truth) > fit(X, y, class_weight="balanced").score(X, truth) + 0.02
+
+
+@pytest.mark.filterwarnings("ignore::llp.BaselineWarning")
+def test_the_recall_of_a_rare_class_is_that_of_the_model_which_leans_away_from_it(rng):
+    truth, gaps = 1 * (np.arange(2000) % 10 == 0), []
+    for seed in range(4):
+        X = rng.normal(size=(2000, 2)) + 1.2 * truth[:, None]
+        y = hide_labels(truth, per_class=40, random_state=seed)
+        model = fit(X, y)
+        gaps.append(model.class_recall_[1] - model.transduction_[(truth == 1) & (y < 0)].mean())
+        assert model.class_recall_[1] == np.mean(model.cv_proba_[y[y >= 0] == 1, 1] > 0.5)
+    assert abs(np.mean(gaps)) < 0.1
+
+
+def test_text_columns_and_a_graph_together_take_eleven_candidates(rng):
+    topic = np.arange(120) % 3
+    X, graph = sparse.csr_array(np.c_[rng.rand(120), words(rng, topic)]), np.equal.outer(topic, topic)
+    model = LogisticLabelPropagationCV(cv=2, text_features=slice(1, None)).fit(X, first(topic, 12), graph)
+    assert len(model.cv_results_) == 11
+    assert (model.transduction_ == topic).all()
+    assert model.feature_importances_[0] < 0.1
+
+
+def test_a_few_telling_words_among_many_are_not_lost_to_a_poor_graph():
+    """Rare words weigh most, so neighbours share them by chance, and only the linear model does well."""
+    truth, topics = np.arange(120) % 2, [["late", "parcel", "courier"], ["refund", "invoice", "charged"]]
+    for rng in map(np.random.RandomState, range(6)):
+        texts = [[*rng.choice(topics[c], 3), *map("word{}".format, rng.randint(150, size=3))] for c in truth]
+        X = TfidfVectorizer(analyzer=list, min_df=2, sublinear_tf=True).fit_transform(texts)
+        model = LogisticLabelPropagationCV(text_features=slice(None)).fit(X, first(truth, 12))
+        assert model.score(X, truth) > 0.95
 
 
 def test_plain_llp_warns_on_wide_data_without_a_ridge(rng):

@@ -8,7 +8,7 @@ from llp._utils import Array
 
 REMARKS: dict[bool | None, str] = {  # for the summary, by what `links_similar_rows` found
     True: "Estimates are for transduction_, which uses the given graph. predict cannot, and may do worse.\n",
-    False: "The given graph was doubted: linked rows are no more alike than any. Estimates are for transduction_.\n",
+    False: "The given graph was doubted, as linked rows are no more alike than others. Estimates are for transduction_.\n",
 }
 
 
