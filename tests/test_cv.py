@@ -115,6 +115,14 @@ def test_balancing_gives_the_classes_more_equal_sizes_than_normalising_their_mas
     assert np.mean(ratios) < 0.7
 
 
+def test_the_rough_solver_for_many_rows_gives_the_same_balanced_solution(monkeypatch):
+    X, truth = (part[:600] for part in load_digits(return_X_y=True))
+    S, Y = knn_graph(X), label_matrix(hide_labels(truth, per_class=1))
+    exact = balanced_harmonic_scores(S, Y)
+    monkeypatch.setattr("llp.estimators.cv.candidates.LARGE", 0)
+    assert np.mean(balanced_harmonic_scores(S, Y).argmax(axis=1) == exact.argmax(axis=1)) > 0.98
+
+
 def test_the_harmonic_solution_says_nothing_of_rows_that_no_label_reaches():
     cliques = sparse.block_diag([np.ones((n, n)) for n in (3, 8, 4)], format="csr")
     scores = balanced_harmonic_scores(sparse.csr_array(cliques), label_matrix(np.r_[0, -1, -1, 1, [-1] * 11]))

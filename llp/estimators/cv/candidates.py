@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from llp._utils import Array, Matrix
+from llp._utils import LARGE, Array, Matrix
 from llp.estimators.cv.representations import LINEAR, MANHATTAN, SPECTRAL, WHITE_LINEAR, WHITE_RBF
 from llp.graph import unreached_rows
-from llp.harmonic import harmonic_solution, normalize_class_mass
+from llp.harmonic import harmonic_solution, normalize_class_mass, rough_harmonic_solution
 from llp.objective import ExtendedCost, LLPCost, LogLoss, class_scores, labeled_rows, softmax
 from llp.solver import solve
 from llp.solver.design import Design
@@ -109,7 +109,8 @@ def balanced_harmonic_scores(S: Matrix, Y: Array) -> Array:
     """
     P, shares, labeled = Y.astype(float), label_shares(Y), labeled_rows(Y)
     if (reached := ~labeled & ~unreached_rows(S, labeled)).any():  # other unlabeled rows get scores of zero
-        flat = normalize_class_mass(harmonic_solution(S, Y, tol=1e-4)[reached], shares)
+        propagate = rough_harmonic_solution if len(Y) > LARGE else harmonic_solution
+        flat = normalize_class_mass(propagate(S, Y, tol=1e-4)[reached], shares)
         P[reached] = softmax(2 * _standardised(flat))[0]
         for _ in range(10):
             P[reached] = normalize_class_mass(P[reached], shares)
