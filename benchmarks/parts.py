@@ -16,7 +16,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from llp import LogisticLabelPropagationCV
 from llp._utils import Array, Matrix
-from llp.estimators.cv.candidates import SMOOTHED, Candidate
+from llp.estimators.cv.candidates import LINKED, SMOOTHED, Candidate
 from llp.objective import label_matrix
 from llp_lab._files import DATA
 from llp_lab.experiments.laboratory import cross_validation
@@ -63,7 +63,7 @@ def without_each(model: Ablated, split: Split) -> Row:
 def without_each_smoothed(model: Ablated, split: Split) -> Row:
     """These act on `transduction_` alone, which takes a new fit."""
     row = {f"without {WHOLE}": np.mean(split.predict(model) == split.y_test)}
-    for model.left_out in SMOOTHED:
+    for model.left_out in (*SMOOTHED, LINKED):
         row[f"without {name(model.left_out)}"] = np.mean(split.predict(split.fit(model)) == split.y_test)
     return row
 

@@ -120,9 +120,14 @@ def graph_data() -> dict[str, tuple[Matrix, Array, Matrix]]:
         X, y, graph, _ = load_citations(name.lower())
         shuffled = seeded(name).permutation(len(y))
         data |= {name: (X, y, graph), f"{name}, random graph": (X, y, graph[shuffled][:, shuffled])}
-    for name, gap, within in (("Weak features, good graph", 1, 0.75), ("Good features, weak graph", 2, 0.3)):
+    for name, n_features, gap, within in (
+        ("Weak features, good graph", 40, 1, 0.75),
+        ("Good features, weak graph", 40, 2, 0.3),
+        ("Two features, good graph", 2, 1, 0.75),
+    ):
         rng, y = seeded(name), np.arange(1500) % 5
-        data[name] = rng.normal(size=(1500, 40)) + gap * np.eye(5, 40)[y], y, planted_graph(y, within, rng)
+        X = rng.normal(size=(1500, n_features)) + gap * np.eye(5, n_features)[y]
+        data[name] = X, y, planted_graph(y, within, rng)
     return data
 
 

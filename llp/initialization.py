@@ -1,9 +1,15 @@
 """Starting weights for the solver (section 3.2.1)."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from llp._utils import Array
-from llp.solver.design import Design
+
+if TYPE_CHECKING:
+    from llp.solver.design import Design
 
 __all__ = ["DELTA", "log_odds", "propagation_start", "random_start"]
 

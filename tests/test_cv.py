@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -146,6 +148,12 @@ def test_random_graphs_are_doubted_and_real_ones_believed():
     assert all(links_similar_rows(X, linked_by_class(truth, rng)) for _ in range(10))
 
 
+def test_a_good_graph_is_followed_however_few_the_features():
+    rng, truth = np.random.RandomState(0), np.arange(600) % 6
+    X, y = rng.normal(size=(600, 1)) + 0.5 * truth[:, None], hide_labels(truth, per_class=5)
+    assert accuracy(LogisticLabelPropagationCV().fit(X, y, graph=linked_by_class(truth, rng)), truth) > 0.8
+
+
 def test_a_given_graph_tells_equal_rows_apart():
     """A third of the rows have no features at all."""
     rng, truth = np.random.RandomState(0), np.arange(600) % 3
@@ -155,12 +163,12 @@ def test_a_given_graph_tells_equal_rows_apart():
     assert np.mean(model.transduction_[400:] == truth[400:]) > 0.8
 
 
-@pytest.mark.filterwarnings("error::llp.UnreachedRowsWarning")
 def test_rows_that_only_the_given_graph_links_to_a_label_count_as_reached():
     X, blob = make_blobs(160, centers=[[-20, 9], [-20, -9], [20, 9], [20, -9]], random_state=0)
     truth = blob // 2
     y = np.where((blob % 2 == 0) & (np.arange(160) < 40), truth, -1)
-    LogisticLabelPropagationCV().fit(X, y, graph=np.equal.outer(truth, truth))
+    with warnings.catch_warnings(action="error", category=UnreachedRowsWarning):
+        LogisticLabelPropagationCV().fit(X, y, graph=np.equal.outer(truth, truth))
     with pytest.warns(UnreachedRowsWarning, match="80 of 160"):
         LogisticLabelPropagationCV().fit(X, y)
 
@@ -193,7 +201,7 @@ def test_a_random_graph_changes_no_prediction_and_costs_next_to_nothing(per_clas
     alone, misled = (LogisticLabelPropagationCV().fit(X, y, graph=S) for S in (None, misleading))
     np.testing.assert_allclose(misled.predict_proba(X), alone.predict_proba(X), atol=0.01)
     assert accuracy(misled, truth) > accuracy(alone, truth) - 0.01
-    assert "graph was doubted" in misled.summary()
+    assert "started with little weight" in misled.summary()
 
 
 def test_the_first_candidates_can_be_averaged_however_much_better_the_last_is():

@@ -148,7 +148,10 @@ def test_a_rare_class_is_reported_and_can_be_favoured(rng):
 def test_equally_many_labels_do_not_hide_the_common_class(rng):
     truth = 1 * (np.arange(400) % 10 == 0)
     X, y = rng.normal(size=(400, 2)) + 1.5 * truth[:, None], hide_labels(truth, per_class=8)
-    assert fit(X, y).score(X, truth) > fit(X, y, class_weight="balanced").score(X, truth) + 0.02
+    leaning, balanced = fit(X, y), fit(X, y, class_weight="balanced")
+    assert leaning.score(X, truth) > balanced.score(X, truth) + 0.02
+    assert "leans" in leaning.summary()
+    assert "leans" not in balanced.summary()
 
 
 @pytest.mark.filterwarnings("ignore::llp.BaselineWarning")
@@ -163,11 +166,11 @@ def test_the_recall_of_a_rare_class_is_that_of_the_model_which_leans_away_from_i
     assert abs(np.mean(gaps)) < 0.1
 
 
-def test_text_columns_and_a_graph_together_take_eleven_candidates(rng):
+def test_text_columns_and_a_graph_together_take_twelve_candidates(rng):
     topic = np.arange(120) % 3
     X, graph = sparse.csr_array(np.c_[rng.rand(120), words(rng, topic)]), np.equal.outer(topic, topic)
     model = LogisticLabelPropagationCV(cv=2, text_features=slice(1, None)).fit(X, first(topic, 12), graph)
-    assert len(model.cv_results_) == 11
+    assert len(model.cv_results_) == 12
     assert (model.transduction_ == topic).all()
     assert model.feature_importances_[0] < 0.1
 

@@ -22,8 +22,6 @@ from llp.estimators.logistic import _BaseLLP
 from llp.graph import check_dense_size
 from llp.solver.design import Design
 
-__all__ = ["KernelLogisticLabelPropagation"]
-
 MAX_LANDMARKS = 10_000  # their kernel takes 0.8 GB, and the time to decompose it grows as their cube
 _NEAR_TIE = 0.999  # eigenvectors with such close eigenvalues are mixed by rounding, so all or none are kept
 

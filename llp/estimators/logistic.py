@@ -28,8 +28,6 @@ from llp.objective import Cost, LLPCost, adaptive_eta, class_scores, labeled_row
 from llp.solver import equivalent_ridge, solve
 from llp.solver.design import Design
 
-__all__ = ["LogisticLabelPropagation"]
-
 _MIN_WIDE = 50  # features; a handful of rows in a few dimensions is a toy, and not wide data
 _FEW_LABELS = 10  # with this many in every class, a large class is more likely real than a collapse
 _OVER_LABELS, _OVER_MEANS = 0.25, 0.15  # shares of the rows; docs/api.md says how often they mislead

@@ -14,8 +14,6 @@ from llp.graph.neighbors import nearest_neighbors
 from llp.harmonic import harmonic_residual, harmonic_solution, normalize_class_mass
 from llp.objective import labeled_rows
 
-__all__ = ["HarmonicLabelPropagation"]
-
 
 class HarmonicLabelPropagation(SemiSupervisedClassifier):
     """The harmonic solution (Zhu, Ghahramani and Lafferty, 2003): each unlabeled row's class probabilities

@@ -12,8 +12,6 @@ from llp.graph.smoothness import GraphBasis
 from llp.objective import LogLoss, labeled_rows
 from llp.solver.design import Design
 
-__all__ = ["LogisticGRF"]
-
 _FLATTEST = 1e-14  # times the largest penalty: a direction with none would get an infinite scale
 
 

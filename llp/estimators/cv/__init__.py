@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
@@ -19,6 +20,7 @@ from llp.estimators.cv.averaging import MIN_TESTED, Average, accuracy_with_inter
 from llp.estimators.cv.candidates import (
     HARMONIC,
     JOINT,
+    LINKED,
     OF_COLUMNS,
     SMOOTHED,
     Candidate,
@@ -43,7 +45,7 @@ _MAX_CANDIDATES = 5000  # the most doubtful rows; this bounds the time of k-mean
 class LogisticLabelPropagationCV(SemiSupervisedClassifier):
     """LLP for one's own data: it scales the features, and chooses its form and its trust in the graph.
 
-    Up to 11 candidates are cross-validated on the labeled rows, with the unlabeled rows in every training
+    Up to 12 candidates are cross-validated on the labeled rows, with the unlabeled rows in every training
     fold: linear and kernel LLP, the harmonic solution, and a forest and other models without a graph. The
     prediction is their calibrated average, weighted by how well each did. The result does not depend on the
     order of the rows or the classes' names.
@@ -121,7 +123,7 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
     def fit(self, X: ArrayLike, y: ArrayLike, graph: ArrayLike | None = None) -> Self:
         """Fit to labeled and unlabeled rows. `graph` is a ready N x N similarity, dense or sparse.
 
-        It enters the cost, and also smooths the features for `transduction_`. `predict` does without it.
+        It enters the cost, and also smooths the features for `transduction_`. `predict` smooths nothing.
         """
         check_number(self.cv, "cv", 2, whole=True)
         rows, given = self._training_data(X, y)
@@ -164,10 +166,11 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
                 held_out |= more
             on_graph = []
             if graph is not None:
-                H = smoothed(compact, graph)
-                for candidate, one in fit_candidates(lambda _: H, graph, Y, fold, list, SMOOTHED).items():
-                    held_out[candidate] = one.held_out_scores
-                    on_graph.append(class_scores(H, one.W))
+                views = dict.fromkeys([one.form for one in SMOOTHED], smoothed(compact, graph))
+                views[LINKED.form] = sparse.eye_array(len(Y), format="csr")
+                fitted = fit_candidates(views.__getitem__, graph, Y, fold, list, [*SMOOTHED, LINKED])
+                held_out |= {candidate: one.held_out_scores for candidate, one in fitted.items()}
+                on_graph = [class_scores(views[candidate.form], one.W) for candidate, one in fitted.items()]
             prior, scores = self._prior(list(held_out), Y), np.array(list(held_out.values()))
             self._average = Average.fit(scores[:, fold >= 0], Y[labeled][fold >= 0], prior)
             P = self._probabilities(rows, on_graph)
@@ -176,7 +179,7 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         self.feature_importances_ = self._importances(text, scaled, Y)
         self.cv_proba_ = tested[pd.Index(order[labeled]).get_indexer(original[labeled_rows(given)])]
         predicted = self._reweighted(P).argmax(axis=1)[np.argsort(order)[original]]
-        self._transduce(given, predicted, self._remedy(" or pass {}"))
+        self._transduce(given, predicted, "" if self.class_weight else ' or pass class_weight="balanced"')
         if doubt := self._doubt():
             warnings.warn(doubt, BaselineWarning, stacklevel=2)
         return self
@@ -210,6 +213,8 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         text = f"Models that propagate labels have {self.graph_trust_:.0%} of the weight. The heaviest "
         text += f"({best.weight:.0%}): {best.form}, {penalty}{'with' if best.propagates else 'without'} propagation.\n"
         text += REMARKS.get(self._graph_is_sound, "")
+        if not self.class_weight and np.max(self._class_factor) > 2 * np.min(self._class_factor):
+            text += 'It leans to the classes that seem common. To stop that, pass class_weight="balanced".\n'
         if np.isnan(self.cv_score_):
             return text + self._why_no_estimate()
         template = "{:.0%} ({:.0%} to {:.0%})"
@@ -237,14 +242,11 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
             measure, score, baseline = "mean recall", self.class_recall_.mean(), 1 / len(self.classes_)
         if np.isnan(self.cv_score_) or score > baseline + 1e-9:
             return ""
-        remedy = self._remedy(" To find more of a rare class, pass {}.")
+        remedy = "" if self.class_weight else ' To find more of a rare class, pass class_weight="balanced".'
         return (
             f"The model's held-out {measure} ({score:.0%}) is no better than always answering the commonest "
             f"class ({baseline:.0%}). Label more rows, or add columns that tell the classes apart.{remedy}"
         )
-
-    def _remedy(self, sentence: str) -> str:
-        return "" if self.class_weight else sentence.format('class_weight="balanced"')
 
     def _lean_to_common_classes(self, P: Array, Y: Array) -> None:
         """Equally many labels of each class were hardly drawn at random, and hide which class is common.
@@ -280,7 +282,7 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         numeric = 1 - self._scaler.indicator_share  # distances say little about categories
         trust = dict.fromkeys(self._weights, max(numeric**8, _LEAST_TRUST))
         trust[HARMONIC] /= Y.sum(axis=0).mean()  # its lead is in the first few labels of a class
-        trust |= dict.fromkeys(SMOOTHED, 1 if self._graph_is_sound else _LEAST_TRUST)
+        trust |= dict.fromkeys([*SMOOTHED, LINKED], 1 if self._graph_is_sound else _LEAST_TRUST)
         trust |= dict.fromkeys(OF_COLUMNS, _TRUST_WITHOUT_TEXT if JOINT in candidates else 1) | {JOINT: 1}
         return np.array([one.prior * trust[one] for one in candidates])
 

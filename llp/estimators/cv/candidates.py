@@ -39,6 +39,7 @@ class Candidate:
 RIDGE, HARMONIC = Candidate(LINEAR, 0.01, False), Candidate("harmonic solution", 0.0, True)
 LOGISTIC = (RIDGE, *(Candidate(form, 0.03, True) for form in (LINEAR, MANHATTAN, WHITE_RBF)))
 SMOOTHED = (Candidate("smoothed linear", 0.5, True), Candidate("smoothed harmonic solution", 0.0, True))
+LINKED = Candidate("harmonic solution on the given graph", 0.0, True)
 OF_COLUMNS = FOREST, STANDARD, WEIGHTED, JOINT = (
     Candidate("forest", 0.0, False),
     Candidate("standardised linear", 0.1, False),
@@ -48,7 +49,7 @@ OF_COLUMNS = FOREST, STANDARD, WEIGHTED, JOINT = (
 
 # Each one's weight before any label is tested. These are tuned values; docs/choosing.md says on what.
 PRIORS = dict.fromkeys(LOGISTIC, 2) | dict.fromkeys(SMOOTHED, 15)
-PRIORS |= {RIDGE: 4, HARMONIC: 24, FOREST: 6, STANDARD: 2, WEIGHTED: 4, JOINT: 6}
+PRIORS |= {RIDGE: 4, HARMONIC: 24, LINKED: 3, FOREST: 6, STANDARD: 2, WEIGHTED: 4, JOINT: 6}
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,8 @@ def fit_candidates(
 def _fit(candidate: Candidate, design: Design, S: Matrix, Y: Array) -> Array:
     """The candidate's weights on `design.X`."""
     labeled = labeled_rows(Y)
+    if candidate == LINKED:  # each row is a feature of its own, so the weights are the scores
+        return np.vstack([balanced_harmonic_scores(S, Y), np.zeros(Y.shape[1])])
     if candidate.alpha == 0:  # least squares carry the solution over to new rows, as in Eq. 12-16
         return design.least_squares(balanced_harmonic_scores(S, Y), _HARMONIC_RIDGE)
     supervised = partial(ridge_path, Design(design.X[labeled]), Y[labeled], [candidate.alpha])

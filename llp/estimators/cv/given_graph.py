@@ -6,10 +6,9 @@ from sklearn.preprocessing import normalize
 
 from llp._utils import Array
 
-REMARKS: dict[bool | None, str] = {  # for the summary, by what `links_similar_rows` found
-    True: "Estimates are for transduction_, which uses the given graph. predict cannot, and may do worse.\n",
-    False: "The given graph was doubted, as linked rows are no more alike than others. Estimates are for transduction_.\n",
-}
+_FOR = "Estimates are for transduction_, which follows the given graph. predict cannot, and may do worse.\n"
+_DOUBT = "The given graph started with little weight: by their features, linked rows are not clearly alike.\n"
+REMARKS: dict[bool | None, str] = {True: _FOR, False: _DOUBT + _FOR}  # by what `links_similar_rows` found
 
 
 def links_similar_rows(X: Array, S: sparse.csr_array) -> bool:
