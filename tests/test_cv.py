@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 from scipy.optimize import approx_fprime
 from scipy.special import log_softmax, softmax
+from scipy.stats import binomtest
 from sklearn.datasets import load_digits, load_wine, make_blobs, make_circles, make_moons
 from sklearn.preprocessing import normalize
 
@@ -232,7 +233,8 @@ def test_each_fold_is_predicted_with_weights_from_the_other_folds():
 def test_what_is_reported_is_consistent(overlapping):
     X, y, _ = overlapping
     model = LogisticLabelPropagationCV().fit(X, y)
-    assert model.cv_score_ == pytest.approx(np.mean(model.cv_proba_.argmax(axis=1) == y[y >= 0]))
+    right, weights = model.cv_proba_.argmax(axis=1) == y[y >= 0], model.guessed_shares_[y[y >= 0]]
+    assert model.cv_score_ == pytest.approx(np.average(right, weights=weights))
     assert model.cv_interval_[0] < model.cv_score_ < model.cv_interval_[1]
     assert model.cv_results_.weight.sum() == pytest.approx(1)
     assert f"{model.supervised_score_:.0%}" in model.summary()
@@ -242,6 +244,13 @@ def test_25_labels_give_clopper_and_pearsons_interval_for_20_trials():
     P, Y = np.eye(2)[[0] * 20 + [1] * 5], np.eye(2)[[0] * 25]
     score, interval = accuracy_with_interval(P, Y)
     assert (score, *interval) == pytest.approx((0.8, 0.5634, 0.9427), abs=1e-4)
+
+
+def test_shares_weigh_the_rows_and_leave_kishs_number_of_trials():
+    """Weights of 3 and 1 on 25 rows each make 100^2 / 250 = 40 rows, and so 32 trials."""
+    P, Y = np.eye(2)[[0] * 50], np.eye(2)[[0, 1] * 25]
+    score, interval = accuracy_with_interval(P, Y, np.array([0.75, 0.25]))
+    assert (score, *interval) == pytest.approx((0.75, *binomtest(24, 32).proportion_ci()))
 
 
 def test_suggested_rows_come_one_from_each_doubtful_group():

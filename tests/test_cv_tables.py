@@ -155,15 +155,18 @@ def test_equally_many_labels_do_not_hide_the_common_class(rng):
 
 
 @pytest.mark.filterwarnings("ignore::llp.BaselineWarning")
-def test_the_recall_of_a_rare_class_is_that_of_the_model_which_leans_away_from_it(rng):
-    truth, gaps = 1 * (np.arange(2000) % 10 == 0), []
+def test_the_estimates_are_those_of_the_model_which_leans_away_from_a_rare_class(rng):
+    truth, gaps, errors = 1 * (np.arange(2000) % 10 == 0), [], []
     for seed in range(4):
         X = rng.normal(size=(2000, 2)) + 1.2 * truth[:, None]
         y = hide_labels(truth, per_class=40, random_state=seed)
         model = fit(X, y)
         gaps.append(model.class_recall_[1] - model.transduction_[(truth == 1) & (y < 0)].mean())
         assert model.class_recall_[1] == np.mean(model.cv_proba_[y[y >= 0] == 1, 1] > 0.5)
+        errors.append(model.cv_score_ - np.mean(model.transduction_[y < 0] == truth[y < 0]))
+        assert model.baseline_score_ == model.guessed_shares_[0] > 0.5
     assert abs(np.mean(gaps)) < 0.1
+    assert abs(np.mean(errors)) < 0.06
 
 
 def test_text_columns_and_a_graph_together_take_twelve_candidates(rng):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from llp.datasets import hide_labels
 from llp.exceptions import SpreadsheetError
 from llp_lab.spreadsheet import interpret, label, read_sheet, report
 
@@ -65,6 +66,21 @@ def test_a_model_no_better_than_the_commonest_class_is_said_to_be(table):
     assert "does no better than always answering" in summary
     assert "the text model was not used" in summary
     assert "<td>0%</td>" in report.confusion(result).data
+
+
+def test_equally_many_labels_are_judged_by_the_guessed_shares_and_the_user_is_told(table):
+    truth = 1 * (np.arange(600) % 10 == 0)
+    x = np.random.RandomState(0).normal(size=600) + 2.5 * truth
+    result = label(table(x=x, y=np.array(["ham", "spam", ""])[hide_labels(truth, per_class=20)]))
+    estimate, model = result.estimate(), result.model
+    assert (estimate.accuracy, estimate.baseline) == pytest.approx((model.cv_score_, model.baseline_score_))
+    assert estimate.baseline == pytest.approx(0.9, abs=0.06)
+    missed_spam, found_ham = (
+        (1 - estimate.baseline) * (1 - estimate.recall[1]),
+        estimate.baseline * estimate.recall[0],
+    )
+    assert estimate.precision[0] == pytest.approx(found_ham / (found_ham + missed_spam))
+    assert f"their shares were guessed: 'ham' {estimate.baseline:.0%}" in " ".join(result.notes)
 
 
 def test_a_class_that_cannot_be_tested_rules_out_an_estimate(table):

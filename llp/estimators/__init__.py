@@ -94,9 +94,7 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
     def _rows(self, X: ArrayLike, *, reset: bool = False) -> Matrix:
         if not reset:
             check_is_fitted(self)
-        rows = validate_data(
-            self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False
-        )
+        rows = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=float, ensure_all_finite=False)
         values = rows.data if sparse.issparse(rows) else rows
         if values.size and not max(values.max(), -values.min()) <= _LARGEST_FEATURE:
             raise ValueError(self._describe_bad_value(rows))

@@ -158,9 +158,8 @@ class KernelLogisticLabelPropagation(_BaseLLP):
         if isinstance(self.init, np.ndarray):
             raise ValueError("init cannot be an array with a kernel; use 'propagation', 'random' or 'zeros'.")
         rows, Y = self._training_data(X, y)
-        self._map = KernelMap.on_random_rows(
-            rows, self.kernel, self.gamma, self.n_components, self.random_state
-        )
+        settings = self.kernel, self.gamma, self.n_components, self.random_state
+        self._map = KernelMap.on_random_rows(rows, *settings)
         S, self.eta_ = self._balance(self._graph(rows, Y, graph), Y)
         root = self._map.root()
         features = self._map.expand(rows, root)

@@ -129,9 +129,8 @@ class _Index:
         self.shortest = pool[np.argsort(self.squares[pool], kind="stable")]
         entries = X[pool].tocoo()
         rows = pool[entries.row]
-        order = np.lexsort(
-            (-(entries.data**2) / np.where(self.squares > 0, self.squares, 1)[rows], entries.col)
-        )
+        share_of_row = entries.data**2 / np.where(self.squares > 0, self.squares, 1)[rows]
+        order = np.lexsort((-share_of_row, entries.col))
         columns = entries.col[order]
         kept = order[np.arange(len(order)) - np.searchsorted(columns, columns) < length]
         self.lists = sparse.csr_array((entries.data[kept], (entries.col[kept], rows[kept])), X.shape[::-1])

@@ -84,9 +84,8 @@ def solve(
             if callback:
                 callback(point.value * space.weight)
             steepest = np.abs(point.gradient).max()
-            converged = steepest <= tol or (
-                n_iter > 0 and history[-2] - point.value <= tol / 100 * max(point.value, 1)
-            )
+            stalled = n_iter > 0 and history[-2] - point.value <= tol / 100 * max(point.value, 1)
+            converged = steepest <= tol or stalled
             if converged or n_iter == max_iter:
                 break
             space.update_preconditioner(point, n_iter)

@@ -100,9 +100,8 @@ class Design:
                 self.X.shape, lambda w: self.X @ w - self.mean @ w, lambda r: self.X.T @ (r - r.mean())
             )
             damping = np.sqrt(n_rows * ridge)
-            slopes = np.column_stack(
-                [lsqr(operator, t, damping, iter_lim=_MAX_LSQR_STEPS)[0] for t in centered.T]
-            )
+            solutions = [lsqr(operator, t, damping, iter_lim=_MAX_LSQR_STEPS)[0] for t in centered.T]
+            slopes = np.column_stack(solutions)
         return np.vstack([slopes, level - self.mean @ slopes])
 
     @cached_property

@@ -28,17 +28,26 @@ class Estimate:
     counts: Array
 
     @classmethod
-    def of(cls, P: Array, y: Array) -> Self:
-        """From the labels `y` and their held-out probabilities, which are NaN for a class's only label."""
+    def of(cls, P: Array, y: Array, shares: Array | None = None) -> Self:
+        """From the labels `y` and their held-out probabilities, which are NaN for a class's only label.
+
+        If the classes have equally many labels, `shares` says how common each is in the other rows.
+        """
         n_classes, tested = P.shape[1], ~np.isnan(P[:, 0])
         counts = np.bincount(y, minlength=n_classes)
+        weights = np.ones(len(y)) if shares is None else shares[y]
         precision = recall = np.full(n_classes, np.nan)
         if tested.any():
             precision, recall, *_ = precision_recall_fscore_support(
-                y[tested], P[tested].argmax(axis=1), labels=range(n_classes), zero_division=np.nan
+                y[tested],
+                P[tested].argmax(axis=1),
+                labels=range(n_classes),
+                sample_weight=weights[tested],
+                zero_division=np.nan,
             )
-        accuracy, interval = accuracy_with_interval(P, np.eye(n_classes)[y])
-        return cls(accuracy, interval, counts.max() / max(len(y), 1), precision, recall, counts)
+        accuracy, interval = accuracy_with_interval(P, np.eye(n_classes)[y], shares)
+        baseline = counts.max() / max(len(y), 1) if shares is None else shares.max()
+        return cls(accuracy, interval, baseline, precision, recall, counts)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from llp import LogisticLabelPropagationCV, OneClassWarning, UnreachedRowsWarning
-from llp._utils import Array
+from llp._utils import Array, listed
 from llp.estimators.cv.copies import originals
 from llp.exceptions import SpreadsheetError
 from llp_lab.spreadsheet.another import read_like
@@ -120,8 +120,10 @@ class Labeling:
 
     def estimate(self, rows: Array | None = None) -> Estimate:
         """From the typical labels, or from those at the positions `rows`."""
+        shares = self.model.guessed_shares_ if rows is None and not len(self.chosen) else None
         rows, y = self.typical if rows is None else rows, self.table.y
-        return Estimate.of(self.model.cv_proba_[np.searchsorted(np.flatnonzero(y >= 0), rows)], y[rows])
+        P = self.model.cv_proba_[np.searchsorted(np.flatnonzero(y >= 0), rows)]
+        return Estimate.of(P, y[rows], shares)
 
     @cached_property
     def promise(self) -> Promise | None:
@@ -196,6 +198,7 @@ def label(
 
     notes = [*table.sheet.notes]
     notes += [f"Column {c.name!r} ({c.kind}): {c.remark}." for c in table.columns if c.surprising]
+    notes += _about_shares(table.classes, model.guessed_shares_)
     notes += _no_better(result.estimate(), balanced=bool(class_weight))
     meanings = {
         UnreachedRowsWarning: "Some groups of similar rows hold no label at all, so their classes are less sure.",
@@ -204,6 +207,16 @@ def label(
     notes += [meanings[warning.category] for warning in caught if warning.category in meanings]
     result.notes.extend(notes + _about_text(table))
     return result
+
+
+def _about_shares(classes: list[str], shares: Array | None) -> list[str]:
+    if shares is None:
+        return []
+    guess = listed(f"{classes[c]!r} {shares[c]:.0%}" for c in np.argsort(-shares, kind="stable"))
+    return [
+        f"The classes have equally many labels, so their shares were guessed: {guess}. The predictions and "
+        "the estimate lean to the common ones. To stop that, pass --class-weight balanced."
+    ]
 
 
 def _no_better(estimate: Estimate, *, balanced: bool) -> list[str]:

@@ -75,7 +75,9 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
     supervised_score_, supervised_interval_
         The same, on the same folds, for the average of the candidates that use no graph.
     baseline_score_ : float
-        The accuracy, on the labeled rows, of always answering their commonest class.
+        The accuracy of always answering the commonest class.
+    guessed_shares_ : None or (n_classes,)
+        Where classes have equally many labels, their likely shares of the other rows. The scores use them.
     class_recall_ : (n_classes,)
         The share of each class's held-out labels that was predicted rightly. NaN for a class with one label.
     feature_importances_ : (n_features,)
@@ -116,8 +118,9 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         """Give a pickle of an earlier release what it lacks."""
         added: dict[str, Any] = {"class_weight": None, "text_features": "auto", "_graph_is_sound": None}
         if "classes_" in state:
-            added |= {"_columns": slice(None), "_class_factor": 1.0, "_table": None, "_selective": None}
-            added |= {"baseline_score_": np.nan, "class_recall_": np.full(len(state["classes_"]), np.nan)}
+            added |= dict.fromkeys(["_table", "_selective", "guessed_shares_"])
+            added |= {"_columns": slice(None), "_class_factor": 1.0, "baseline_score_": np.nan}
+            added |= {"class_recall_": np.full(len(state["classes_"]), np.nan)}
         super().__setstate__(added | state)
 
     def fit(self, X: ArrayLike, y: ArrayLike, graph: ArrayLike | None = None) -> Self:
@@ -213,8 +216,9 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
         text = f"Models that propagate labels have {self.graph_trust_:.0%} of the weight. The heaviest "
         text += f"({best.weight:.0%}): {best.form}, {penalty}{'with' if best.propagates else 'without'} propagation.\n"
         text += REMARKS.get(self._graph_is_sound, "")
-        if not self.class_weight and np.max(self._class_factor) > 2 * np.min(self._class_factor):
-            text += 'It leans to the classes that seem common. To stop that, pass class_weight="balanced".\n'
+        if self.guessed_shares_ is not None:
+            text += "It leans to the classes that seem common, and its estimates count them more. "
+            text += 'To stop that, pass class_weight="balanced".\n'
         if np.isnan(self.cv_score_):
             return text + self._why_no_estimate()
         template = "{:.0%} ({:.0%} to {:.0%})"
@@ -253,25 +257,26 @@ class LogisticLabelPropagationCV(SemiSupervisedClassifier):
 
         The unlabeled rows' probabilities P show it, though less reliably the more classes there are.
         """
-        counts = Y.sum(axis=0)
+        counts, self.guessed_shares_ = Y.sum(axis=0), None
         if self.class_weight is None and counts.min() == counts.max() > 1 and len(P) >= len(Y) >= MIN_TESTED:
             self._class_factor = expected_shares(Y, P.argmax(axis=1)) ** (1 / (len(counts) - 1))
+            self.guessed_shares_ = expected_shares(Y, self._reweighted(P).argmax(axis=1))
 
     def _estimate(self, tried: list[Candidate], scores: Array, prior: Array, Y: Array, fold: Array) -> Array:
         """Set the estimates. Returns the held-out probabilities, which pass through all that predictions do."""
         held_out, tested = self._reweighted(nested_probabilities(scores, Y, fold, prior)), fold >= 0
         right = np.where(tested, held_out.argmax(axis=1) == Y.argmax(axis=1), np.nan)
         self.class_recall_ = np.array([right[members].mean() for members in Y.T > 0])
-        self.baseline_score_ = float(Y.mean(axis=0).max())
-        self.cv_score_, self.cv_interval_ = accuracy_with_interval(held_out, Y)
+        shares = self.guessed_shares_
+        self.baseline_score_ = float(max(Y.mean(axis=0) if shares is None else shares))
+        self.cv_score_, self.cv_interval_ = accuracy_with_interval(held_out, Y, shares)
         free = np.array([not candidate.uses_graph for candidate in tried])
         supervised = self._reweighted(nested_probabilities(scores[free], Y, fold, prior[free]))
-        self.supervised_score_, self.supervised_interval_ = accuracy_with_interval(supervised, Y)
+        self.supervised_score_, self.supervised_interval_ = accuracy_with_interval(supervised, Y, shares)
 
         correct = pd.DataFrame(scores[:, tested].argmax(axis=2) == Y[tested].argmax(axis=1))
-        results = pd.DataFrame(tried).assign(
-            brier=self._average.brier, accuracy=correct.mean(axis=1), weight=self._average.weight
-        )
+        brier, weight = self._average.brier, self._average.weight
+        results = pd.DataFrame(tried).assign(brier=brier, accuracy=correct.mean(axis=1), weight=weight)
         self.cv_results_ = results.sort_values("weight", ascending=False, kind="stable", ignore_index=True)
         self.best_params_ = self.cv_results_[["form", "alpha", "propagates"]].to_dict("records")[0]
         self.graph_trust_ = float(results.weight[results.propagates].sum())

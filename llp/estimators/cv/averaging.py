@@ -4,7 +4,7 @@ Shapes: `scores` is (candidates, rows, classes), and Y is (rows, classes).
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import log_softmax, softmax
@@ -58,19 +58,22 @@ def nested_probabilities(scores: Array, Y: Array, fold: Array, prior: Array) -> 
     return P
 
 
-def accuracy_with_interval(P: Array, Y: Array) -> tuple[float, tuple[float, float]]:
+def accuracy_with_interval(P: Array, Y: Array, shares: Any = None) -> tuple[float, tuple[float, float]]:
     """Accuracy and its 95% interval, by Clopper and Pearson's rule; NaN if the rows are too few.
 
     Also NaN if a class was not tested: it might be any share of the data, and always be missed.
+    With `shares`, each row weighs as its class's share, and the trials shrink to Kish's effective number.
     """
     tested = ~np.isnan(P[:, 0])
     if tested.sum() < MIN_TESTED or Y[~tested].any():
         return np.nan, (np.nan, np.nan)
     correct = P[tested].argmax(axis=1) == Y[tested].argmax(axis=1)
-    right, wrong = _WORTH_OF_A_LABEL * correct.sum(), _WORTH_OF_A_LABEL * (~correct).sum()
+    weights = np.ones(len(correct)) if shares is None else Y[tested] @ shares
+    trials = _WORTH_OF_A_LABEL * weights * weights.sum() / np.sum(weights**2)
+    right, wrong = trials[correct].sum(), trials[~correct].sum()
     low = beta.ppf(0.025, right, wrong + 1) if right else 0
     high = beta.ppf(0.975, right + 1, wrong) if wrong else 1
-    return float(correct.mean()), (float(low), float(high))
+    return float(np.average(correct, weights=weights)), (float(low), float(high))
 
 
 def _calibrate(scores: Array, Y: Array) -> float:

@@ -89,9 +89,7 @@ class Selective:
         self.W = {one: ridge_path(Design(self._features(one, known)), Y, [one.alpha])[0] for one in fitted}
 
     def scores(self, rows: RankedRows) -> dict[Candidate, Array]:
-        votes = np.mean([tree.predict(rows.ranks) for tree in self.trees], axis=0).reshape(
-            len(rows.ranks), -1
-        )
+        votes = np.mean([tree.predict(rows.ranks)[:, :, 0] for tree in self.trees], axis=0)
         linear = {one: class_scores(self._features(one, rows), W) for one, W in self.W.items()}
         return {FOREST: np.log(votes + _VOTE_FLOOR / votes.shape[1])} | linear
 
