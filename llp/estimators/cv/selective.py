@@ -25,7 +25,7 @@ from llp.estimators.kernel import KernelMap
 from llp.objective import class_scores
 from llp.solver.design import Design
 
-# Only pickles of release 8c2f295 have these two, and trees whose votes have no third axis.
+# Only pickles of release 8c2f295 have these two.
 SPARSE, KERNEL = Candidate("sparse linear", 0.35, False), Candidate("column-weighted kernel", 0.01, False)
 
 N_TREES, N_FOLD_TREES = 100, 20  # a fold's forest serves only to weigh the final one
@@ -89,7 +89,7 @@ class Selective:
         self.W = {one: ridge_path(Design(self._features(one, known)), Y, [one.alpha])[0] for one in fitted}
 
     def scores(self, rows: RankedRows) -> dict[Candidate, Array]:
-        votes = np.atleast_3d(np.mean([tree.predict(rows.ranks) for tree in self.trees], axis=0))[:, :, 0]
+        votes = np.mean([one.predict(rows.ranks).reshape(len(rows.ranks), -1) for one in self.trees], axis=0)
         linear = {one: class_scores(self._features(one, rows), W) for one, W in self.W.items()}
         return {FOREST: np.log(votes + _VOTE_FLOOR / votes.shape[1])} | linear
 
